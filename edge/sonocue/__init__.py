@@ -1,0 +1,1 @@
+"""Probe guidance from an ultrasound scanner's video."""

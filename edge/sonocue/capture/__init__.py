@@ -1,0 +1,1 @@
+"""Video frames on their way in."""

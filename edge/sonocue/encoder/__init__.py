@@ -1,0 +1,1 @@
+"""From a B-mode image to a state vector."""

@@ -1,0 +1,1 @@
+"""Episodes, their figures and the benchmark."""

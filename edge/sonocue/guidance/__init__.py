@@ -1,0 +1,1 @@
+"""Pure logic that turns plans for one target into cues."""

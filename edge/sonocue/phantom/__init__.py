@@ -1,0 +1,1 @@
+"""A simulated neck, scanner and operator."""

@@ -1,0 +1,1 @@
+"""Tracked scans: images with probe poses and view labels."""

@@ -1,0 +1,1 @@
+"""From the scanner's screen to a B-mode image."""

@@ -1,0 +1,1 @@
+"""The collar's wire protocol, serial link and emulator."""

@@ -1,0 +1,1 @@
+"""Tracked scans in, bundle out. Needs torch."""
