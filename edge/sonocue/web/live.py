@@ -1,0 +1,42 @@
+"""The conversation with one open page.
+
+The page asks for each reading once it has drawn the last. Nothing is pushed, so a stalled browser
+costs no work and builds no queue, and what it sees on waking is current.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from fastapi import WebSocket, WebSocketDisconnect, status
+from pydantic import ValidationError
+
+from sonocue.errors import InputError
+from sonocue.web.commands import Read, parse
+from sonocue.web.reading import reading
+from sonocue.web.station import Station
+
+READING_PERIOD_S = 1 / 30
+
+
+async def converse(socket: WebSocket, station: Station) -> None:
+    await socket.accept()
+    with suppress(WebSocketDisconnect):
+        try:
+            await _answer(socket, station)
+        except (ValidationError, InputError):
+            await socket.close(status.WS_1008_POLICY_VIOLATION, "Not a valid command")
+
+
+async def _answer(socket: WebSocket, station: Station) -> None:
+    due = 0.0
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        command = parse(message.get("text") or "")
+        if isinstance(command, Read):
+            # However fast a page asks, it takes no more of the processor than this rate allows.
+            await asyncio.sleep(due - time.monotonic())
+            due = time.monotonic() + READING_PERIOD_S
+            await socket.send_json(reading(station))
+        else:
+            # A new patient takes a while to make, and other pages should not wait for it.
+            await asyncio.to_thread(command.apply, station)
