@@ -23,5 +23,5 @@ def kernel(function: _Function) -> _Function:
     """
     import numba  # here, so that modules which need only the names above load quickly
 
-    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
+    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
     return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))

@@ -1,0 +1,82 @@
+"""The tracked-scan format: a folder with `protocol.json` and one subfolder for each scan."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, PositiveFloat
+
+from sonocue.arrays import Floats, Image, Ints
+from sonocue.errors import InputError, one_line
+from sonocue.exam.protocol import Protocol
+
+UNLABELLED = -1
+PROTOCOL_FILE = "protocol.json"
+_INFO_FILE = "scan.json"
+_ARRAYS = ("images", "poses", "times_s", "labels")
+
+
+class ScanInfo(BaseModel):
+    format: Literal[1] = 1
+    subject: str
+    side: str
+    size_mm: tuple[PositiveFloat, PositiveFloat]
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Scan:
+    info: ScanInfo
+    images: Image  # (frame, row, column), with the marker on the left
+    poses: Floats  # (frame, 4, 4), from the probe to any one fixed reference
+    times_s: Floats
+    labels: Ints  # an index into the protocol's labels, or UNLABELLED
+
+
+def write_protocol(root: Path, protocol: Protocol) -> None:
+    root.mkdir(parents=True, exist_ok=True)
+    (root / PROTOCOL_FILE).write_text(protocol.model_dump_json(indent=2), "utf-8")
+
+
+def read_protocol(root: Path) -> Protocol:
+    try:
+        return Protocol.model_validate_json((root / PROTOCOL_FILE).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{root} needs a valid {PROTOCOL_FILE} to be a folder of scans: {one_line(error)}"
+        ) from error
+
+
+def write_scan(folder: Path, scan: Scan) -> None:
+    """The folder appears whole or not at all."""
+    draft = folder.with_name(f".{folder.name}")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    for name in _ARRAYS:
+        np.save(draft / f"{name}.npy", getattr(scan, name))
+    (draft / _INFO_FILE).write_text(scan.info.model_dump_json(indent=2), "utf-8")
+    draft.rename(folder)
+
+
+def read_scan(folder: Path) -> Scan:
+    """The images stay on disk until they are used."""
+    try:
+        info = ScanInfo.model_validate_json((folder / _INFO_FILE).read_bytes())
+        images = np.load(folder / "images.npy", mmap_mode="r")
+        poses, times_s, labels = (np.load(folder / f"{name}.npy") for name in _ARRAYS[1:])
+        if images.ndim != 3 or images.dtype != np.uint8 or not len(images):
+            raise ValueError("the images are not a stack of 8-bit grey frames")
+        count = len(images)
+        if (poses.shape, times_s.shape, labels.shape) != ((count, 4, 4), (count,), (count,)):
+            raise ValueError("each frame needs one 4x4 pose, one time and one label")
+        if not np.isfinite(poses).all():
+            raise ValueError("a pose is not finite")
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"Rewrite or remove the scan {folder}: {one_line(error)}") from error
+    return Scan(info, images, poses, times_s, labels)
+
+
+def scan_folders(root: Path) -> list[Path]:
+    return sorted(path for path in root.iterdir() if path.is_dir() and path.name[0] != ".")
