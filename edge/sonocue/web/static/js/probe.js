@@ -10,26 +10,26 @@ const stack = (...levels) => levels.map((level) => outline(level));
 const PARTS = {
   lens: stack([0, 20, 4, 5], [1.5, 22, 5.5, 5], [4, 22.5, 6, 5]),
   shell: stack(
-    [4, 23, 6.5, 5], [7, 24, 7.5, 4.5], [15, 24, 8, 4], [19, 23, 8.2, 3.6], [23, 20.5, 8.4, 3.2],
-    [27, 17, 8.5, 3], [31, 14.3, 8.5, 2.8], [36, 12.6, 8.5, 2.6], [42, 12, 8.5, 2.5],
-    [50, 12.3, 9, 2.4], [60, 12, 9.5, 2.3],
+    [4, 23, 6.2, 6], [6, 24, 7, 5], [17, 24, 7.5, 4.5], [21, 23.3, 7.7, 4], [25, 21.5, 7.9, 3.5],
+    [29, 18.6, 8, 3.2], [33, 16, 8, 3], [38, 14, 8, 2.8], [44, 13, 8.2, 2.6], [52, 13, 8.6, 2.5],
+    [62, 13.4, 9, 2.4], [73, 12.4, 9, 2.3],
   ),
-  "collar-side": stack([58, 17, 17], [59, 18, 18], [63, 18, 18]),
-  "collar-top": stack([63, 18, 18], [63.5, 17.5, 17.5]),
-  cable: stack([63.5, 5.5, 5.5], [66, 4.2, 4.2], [71, 2.8, 2.8], [77, 2, 2], [86, 2, 2]),
+  "collar-side": stack([71, 16, 16], [72, 17, 17], [76, 17, 17]),
+  "collar-top": stack([76, 17, 17], [76.5, 16.5, 16.5]),
+  cable: stack([76.5, 4.5, 4.5], [79, 3.6, 3.6], [86, 2.6, 2.6], [87, 1.9, 1.9], [102, 1.9, 1.9]),
 };
-const SEAM = outline([9, 24, 7.6, 4.4]).slice(21, 38);
-const LIGHTS = outline([63.5, 14.2, 14.2], LEDS);
-const MARKER = [17, -7.5, -15];
-const SKIN_MM = 54;
+const SEAM = outline([8, 24, 7.1, 5]).slice(21, 38);
+const LIGHTS = outline([76.5, 13.2, 13.2], LEDS);
+const MARKER = [16, -7.2, -17];
+const SKIN_MM = 56;
 
 // For each axis, in its own unit: how far a large move goes, where arrows sit, and their extent.
 const ACTS = {
   slide: { reach: 18, anchors: [[0, -27, 0]], span: [-24, 26] },
-  sweep: { reach: 20, anchors: [[37, 0, 0], [-37, 0, 0]], span: [-22, 26] },
-  fan: { reach: 20, anchors: [[-28, 0, -76], [28, 0, -76]], span: [-10, 22], leans: true },
-  rock: { reach: 17, anchors: [[0, 0, -106]], span: [-10, 18], leans: true },
-  rotate: { reach: 36, anchors: [[39, 0, 0], [-39, 0, 0]], span: [-62, 22] },
+  sweep: { reach: 17, anchors: [[43, 0, 0], [-43, 0, 0]], span: [-22, 24] },
+  fan: { reach: 18, anchors: [[-34, 0, -82], [34, 0, -82]], span: [-10, 20], leans: true },
+  rock: { reach: 15, anchors: [[0, 0, -116]], span: [-8, 17], leans: true },
+  rotate: { reach: 36, anchors: [[39, -17, 0], [-39, 17, 0]], span: [-42, 42] },
 };
 const CYCLE_MS = 2000;
 
