@@ -1,8 +1,15 @@
 """The error that a user can put right."""
 
+from collections.abc import Collection
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
+
+
+def require_one_of(kind: str, name: str, names: Collection[str]) -> None:
+    if name not in names:
+        raise InputError(f"There is no {kind} {name!r}: use one of {', '.join(names)}.")
 
 
 def one_line(error: Exception) -> str:

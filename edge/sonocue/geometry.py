@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from sonocue.arrays import Floats
 
 DEGREES_PER_MM = 3.0
+KNEE_MM = 2.0
 COMMON_SCALE = np.array([1.0] * 3 + [1 / DEGREES_PER_MM] * 3)
 """Multiplies a motion so that its shifts and turns can be compared."""
 
@@ -37,3 +38,12 @@ def motion_between(start: Floats, end: Floats) -> Floats:
 def length_mm(motion: Floats) -> Floats:
     """A motion's size, with turns counted as shifts."""
     return np.asarray(np.linalg.norm(motion * COMMON_SCALE, axis=-1))
+
+
+def compress(motion: Floats) -> Floats:
+    """A scale on which estimates err about equally: linear when small, logarithmic when large."""
+    return np.asarray(np.arcsinh(motion * (COMMON_SCALE / KNEE_MM)))
+
+
+def expand(compressed: Floats) -> Floats:
+    return np.asarray(np.sinh(compressed) * (KNEE_MM / COMMON_SCALE))

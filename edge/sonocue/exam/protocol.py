@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sonocue.errors import InputError
+from sonocue.errors import require_one_of
 
 NO_VIEW = "no_view"
 
@@ -25,13 +25,9 @@ class Protocol(BaseModel):
         return (*self.views, NO_VIEW)
 
     def view_index(self, view: str) -> int:
-        return _index("view", view, tuple(self.views))
+        require_one_of("view", view, self.views)
+        return list(self.views).index(view)
 
     def side_index(self, side: str) -> int:
-        return _index("side", side, self.sides)
-
-
-def _index(kind: str, name: str, names: tuple[str, ...]) -> int:
-    if name not in names:
-        raise InputError(f"There is no {kind} {name!r}: use one of {', '.join(names)}.")
-    return names.index(name)
+        require_one_of("side", side, self.sides)
+        return self.sides.index(side)

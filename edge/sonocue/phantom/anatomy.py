@@ -184,8 +184,10 @@ class _Neck:
         )
         if u() < 0.5:  # the facial vein crosses the bifurcation to join it
             level = u(-5, 15)
-            size = u(1, 2.5) * spindle(level, 16)
-            facial = self.tubes.tube(x - 9 - 0.6 * (LEVELS_MM - level), z - 3, 1.4 * size, size)
+            calibre = u(1, 2.5) * spindle(level, 16)
+            facial = self.tubes.tube(
+                x - 9 - 0.6 * (LEVELS_MM - level), z - 3, 1.4 * calibre, calibre
+            )
             self.tubes.sheathed(facial, self.fascia, 0.25, _BLOOD)
         self.tubes.sheathed(vein, self.fascia, u(0.3, 0.7), _BLOOD)
 

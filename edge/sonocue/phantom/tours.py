@@ -8,25 +8,28 @@ from scipy.special import ndtr
 
 from sonocue.arrays import Floats
 from sonocue.exam.protocol import Protocol
-from sonocue.phantom.expert import anywhere, on_view
+from sonocue.phantom.expert import anywhere, examples, on_view
+from sonocue.phantom.skin import FAN, TURN
 from sonocue.phantom.subject import SIDES, Subject
 from sonocue.phantom.views import VIEWS
 from sonocue.scans.format import Scan, ScanInfo, write_scan
 
 PROTOCOL = Protocol(views=VIEWS, home="sax_cca", sides=SIDES)
-_FRAME_S = 0.47  # sparse frames cover more poses for their cost, and this is no pulse's period
+TOUR_FRAME_S = 0.47  # sparse frames cover more poses for their cost, and this is no pulse's period
 
 # For each view: frames spent approaching, searching round it and resting on it, then how widely
 # the search ranges (around, along, turn). The narrowest views get the most frames.
 _LEGS = {
-    "sax_cca": (9, 12, 9, (6.0, 10.0, 15.0)),
-    "sax_bulb": (9, 12, 8, (6.0, 5.0, 15.0)),
-    "sax_bifurcation": (9, 12, 8, (6.0, 5.0, 15.0)),
-    "lax_cca": (10, 26, 14, (4.5, 9.0, 11.0)),
-    "lax_ica": (12, 42, 16, (3.5, 5.0, 14.0)),
-    "lax_eca": (12, 42, 16, (3.5, 5.0, 14.0)),
+    "sax_cca": (10, 18, 6, (5.0, 10.0, 20.0)),
+    "sax_bulb": (10, 18, 7, (5.0, 4.5, 20.0)),
+    "sax_bifurcation": (10, 18, 7, (5.0, 4.5, 20.0)),
+    "lax_cca": (14, 28, 11, (4.0, 9.0, 11.0)),
+    "lax_ica": (16, 40, 13, (3.2, 5.0, 13.0)),
+    "lax_eca": (16, 40, 13, (3.2, 5.0, 13.0)),
 }
-_AT_REST = (0.25, 0.25, 0.7)
+_AT_REST = (0.35, 0.35, 1.5)
+_TILT_SD = 8.0
+_LEAST_TURN = -25.0
 
 
 def tour(subject: Subject, rng: np.random.Generator) -> Floats:
@@ -34,14 +37,20 @@ def tour(subject: Subject, rng: np.random.Generator) -> Floats:
     legs: list[Floats] = []
     for view, (approach, search, rest, reach) in _LEGS.items():
         count = approach + search + rest
-        freedom = _wander(rng, count, 0.5) * [8.0, 4.0, 1.0]
+        freedom = _wander(rng, count)
+        lean, spread = _tilt(subject, view)
+        freedom[:, :2] = lean + spread * freedom[:, :2]
+        freedom[-rest:, 1] = (freedom[-rest:, 1] + lean[1]) / 2  # at rest the face lies flatter
         freedom[:, 2] = ndtr(freedom[:, 2])
         leg = on_view(subject, view, freedom)
 
-        closing = np.linspace(1.3, 0.5, approach + search)[:, None] * reach
-        leg[:, :3] += _wander(rng, count, 0.6) * np.vstack([closing, np.tile(_AT_REST, (rest, 1))])
-        # Each axis closes in at its own time, as when following one cue after another.
-        done = np.linspace(0, 2, approach)[:, None] - rng.uniform(0, 1.2, 5)
+        # Heavy tails: someone who follows cues is usually well off on one axis, and close on the rest.
+        closing = np.linspace(1.2, 0.6, approach + search)[:, None] * reach
+        miss = np.sinh(_wander(rng, count).clip(-2.2, 2.2)) / 1.2
+        leg[:, :3] += miss * np.vstack([closing, np.tile(_AT_REST, (rest, 1))])
+        # The exam turns the probe from short axis to long, and seldom far the other way.
+        leg[:, TURN] = np.where(leg[:, TURN] < _LEAST_TURN, -leg[:, TURN], leg[:, TURN])
+        done = np.linspace(0, 2, approach)[:, None] - rng.uniform(0, 1.3, 5)
         leg[:approach] += (anywhere(subject, rng) - leg[0]) * np.clip(1 - done, 0, 1)
         if legs:
             legs.append(np.linspace(legs[-1][-1], leg[0], 5)[1:-1])
@@ -51,7 +60,7 @@ def tour(subject: Subject, rng: np.random.Generator) -> Floats:
 
 def record(subject: Subject, name: str, rng: np.random.Generator) -> Scan:
     poses = subject.skin.pose(tour(subject, rng))
-    times_s = _FRAME_S * np.arange(len(poses))
+    times_s = TOUR_FRAME_S * np.arange(len(poses))
     return Scan(
         ScanInfo(subject=name, side=subject.side, size_mm=subject.size_mm, simulated=True),
         np.stack([subject.render(pose, t) for pose, t in zip(poses, times_s, strict=True)]),
@@ -71,7 +80,15 @@ def write_subject(root: Path, seed: int) -> None:
             write_scan(folder, record(subject, name, np.random.default_rng([seed, index])))
 
 
-def _wander(rng: np.random.Generator, count: int, memory: float) -> Floats:
+def _tilt(subject: Subject, view: str) -> tuple[Floats, Floats]:
+    """The middle and spread of the expert's fan and rock. Under a low jaw, the probe must lean."""
+    tilts = examples(subject, view)[:, FAN:]
+    if len(tilts) and (np.abs(tilts.mean(axis=0)) > [3.0, 1.5]).any():
+        return 1.1 * tilts.mean(axis=0), np.maximum(0.7 * tilts.std(axis=0), [4.0, 4.0])
+    return np.zeros(2), np.full(2, _TILT_SD)
+
+
+def _wander(rng: np.random.Generator, count: int, memory: float = 0.5) -> Floats:
     """Three smooth random signals of unit variance."""
     steps = rng.standard_normal((count, 3))
     steps[1:] *= np.sqrt(1 - memory**2)

@@ -36,6 +36,8 @@ class Scan:
 
 
 def write_protocol(root: Path, protocol: Protocol) -> None:
+    if (root / PROTOCOL_FILE).exists() and read_protocol(root) != protocol:
+        raise InputError(f"{root} holds scans of other views: choose another folder.")
     root.mkdir(parents=True, exist_ok=True)
     (root / PROTOCOL_FILE).write_text(protocol.model_dump_json(indent=2), "utf-8")
 
@@ -71,12 +73,17 @@ def read_scan(folder: Path) -> Scan:
         count = len(images)
         if (poses.shape, times_s.shape, labels.shape) != ((count, 4, 4), (count,), (count,)):
             raise ValueError("each frame needs one 4x4 pose, one time and one label")
-        if not np.isfinite(poses).all():
-            raise ValueError("a pose is not finite")
+        if not np.isfinite(poses).all() or not np.allclose(np.linalg.det(poses), 1, atol=0.01):
+            raise ValueError("a pose is not a rigid, right-handed transform")
+        if labels.dtype.kind != "i":
+            raise ValueError("the labels are not signed integers")
     except (OSError, ValueError, EOFError) as error:
         raise InputError(f"Rewrite or remove the scan {folder}: {one_line(error)}") from error
     return Scan(info, images, poses, times_s, labels)
 
 
 def scan_folders(root: Path) -> list[Path]:
-    return sorted(path for path in root.iterdir() if path.is_dir() and path.name[0] != ".")
+    folders = sorted(path for path in root.iterdir() if path.is_dir() and path.name[0] != ".")
+    if not folders:
+        raise InputError(f"{root} holds no scans: each needs a folder of its own there.")
+    return folders

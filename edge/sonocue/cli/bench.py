@@ -1,0 +1,46 @@
+"""`sonocue bench`."""
+
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.table import Column, Table
+
+from sonocue.cli.console import (
+    BundleOption,
+    JsonOption,
+    SeedOption,
+    print_json,
+    progress_bars,
+    results,
+)
+
+
+def bench(
+    clips: Annotated[int, typer.Option(min=1, max=600, help="Two-second clips to time.")] = 6,
+    seed: SeedOption = 0,
+    bundle: BundleOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Time a 1080p MJPEG frame to cue bytes on one core, beside a plain baseline."""
+    from sonocue.bundle.archive import open_bundle
+    from sonocue.evaluation.bench import benchmark
+
+    opened = open_bundle(bundle)
+    with progress_bars() as progress:
+        figures = benchmark(opened, progress.track(range(seed, seed + clips), description="Clips"))
+    if json:
+        print_json({name: round(value, 4) for name, value in figures.items()})
+        return
+    columns = (Column(title, justify="right") for title in ("sonocue", "Baseline"))
+    table = Table("Median, ms", *columns, box=box.SIMPLE_HEAD)
+    for stage in ("decode", "encode", "plan", "frame"):
+        table.add_row(
+            stage, f"{figures[f'{stage}_ms']:.2f}", f"{figures[f'baseline_{stage}_ms']:.2f}"
+        )
+    results.print(table)
+    results.print(
+        f"{figures['speedup']:.1f} times faster over {figures['frames']} frames. "
+        f"The floor is {figures['floor_frame_ms']:.2f} ms, one query {figures['query_ms']:.2f} ms "
+        f"and the 99th percentile {figures['frame_p99_ms']:.2f} ms."
+    )

@@ -1,0 +1,76 @@
+"""`sonocue demo`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sonocue.cli.console import BundleOption, JsonOption, SeedOption, notes, print_json, results
+
+if TYPE_CHECKING:
+    from sonocue.demo import Demo
+
+
+def demo(
+    headless: Annotated[
+        bool, typer.Option("--headless", help="Run one exam at full speed, with no page.")
+    ] = False,
+    seed: SeedOption = 1,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The page's port; 0 picks one.")
+    ] = 8750,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    bundle: BundleOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Guide an exam on a simulated patient, through an emulated collar."""
+    from sonocue.demo import Demo
+    from sonocue.guide import Guide
+    from sonocue_collar.emulator import Emulator
+    from sonocue_collar.link import Link
+
+    notes.print("Starting. The first run compiles for about half a minute.")
+    guide = Guide.open(bundle)
+    with Emulator() as collar, Link(collar.port) as link:
+        station = Demo(guide, collar, link, seed)
+        if headless:
+            station.run_one_exam()
+        else:
+            _show(station, port, browser)
+
+    views = station.snapshot.views
+    reached = sum(view.reached for view in views)
+    if json:
+        print_json(
+            {
+                "side": station.snapshot.side,
+                "views": {view.name: view.reached for view in views},
+                "views_reached": reached,
+                "views_total": len(views),
+                "false_arrivals": station.false_arrivals,
+                "collar_acks": link.acks,
+                "time_s": round(station.t, 2),
+            }
+        )
+    else:
+        for view in views:
+            results.print(f"{view.title:<28}{'reached' if view.reached else 'not reached'}")
+        results.print(
+            f"{reached} of {len(views)} views reached on the {station.snapshot.side} side, "
+            f"{station.false_arrivals} of them falsely by the phantom's geometry. "
+            f"The collar acknowledged {link.acks} messages."
+        )
+
+
+def _show(station: "Demo", port: int, browser: bool) -> None:
+    import threading
+    import webbrowser
+    from contextlib import suppress
+
+    from sonocue.web.app import create_app
+    from sonocue.web.server import serve
+
+    with serve(create_app(station), port) as url, suppress(KeyboardInterrupt):
+        notes.print(f"The demo is at {url} until you press Ctrl-C.")
+        if browser:  # on a thread, because some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        station.run_live()

@@ -1,0 +1,35 @@
+"""Gathers the commands. Each imports what it needs when it runs, so that help is instant."""
+
+import sys
+from collections.abc import Callable
+from importlib.metadata import entry_points
+
+import typer
+
+from sonocue.cli.bench import bench
+from sonocue.cli.console import notes
+from sonocue.cli.demo import demo
+from sonocue.cli.evaluate import evaluate
+from sonocue.cli.phantom import phantom_scans
+from sonocue.errors import InputError, one_line
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Guide an ultrasound probe to standard views. For research and training only.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    commands: dict[str, Callable[..., None]] = {"demo": demo, "eval": evaluate, "bench": bench}
+    commands["phantom-scans"] = phantom_scans
+    commands |= {entry.name: entry.load() for entry in entry_points(group="sonocue.commands")}
+    for name, command in commands.items():
+        app.command(name)(command)
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], "sonocue", standalone_mode=False))
+    except (InputError, OSError) as error:
+        notes.print(f"sonocue: {one_line(error)}")
+        sys.exit(1)
+    except typer.TyperException as error:
+        notes.print(f"sonocue: {error.format_message()} See --help.")
+        sys.exit(2)

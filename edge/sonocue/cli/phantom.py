@@ -1,0 +1,26 @@
+"""`sonocue phantom-scans`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sonocue.cli.console import JobsOption, progress_bars
+
+
+def phantom_scans(
+    out: Annotated[Path, typer.Argument(help="The folder to fill.")],
+    subjects: Annotated[int, typer.Option(min=1, max=99_999, help="Each takes 8 MB.")] = 900,
+    jobs: JobsOption = None,
+) -> None:
+    """Write tracked scans of the phantom's training subjects. Run it again to carry on."""
+    from sonocue.phantom.tours import PROTOCOL, write_subject
+    from sonocue.scans.format import write_protocol
+    from sonocue.workers import map_numbers
+
+    write_protocol(out, PROTOCOL)
+    with progress_bars() as progress:
+        scanned = map_numbers(partial(write_subject, out), subjects, jobs)
+        for _ in progress.track(scanned, subjects, description="Scanning subjects"):
+            pass

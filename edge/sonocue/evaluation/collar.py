@@ -1,0 +1,74 @@
+"""The `collar` protocol: a simulated operator follows the cues, and geometry gives the verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from sonocue.arrays import Floats
+from sonocue.evaluation.draw import Case
+from sonocue.evaluation.figures import Conduct, Outcome
+from sonocue.geometry import COMMON_SCALE
+from sonocue.guidance.cues import Advice, Cue, State
+from sonocue.guide import Guide
+from sonocue.phantom.expert import anywhere, way_to_view
+from sonocue.phantom.operator import Hand, Operator
+from sonocue.phantom.video import FRAME_S, Video
+from sonocue.pipeline import Pipeline
+
+LIMIT_S = 30.0
+_NEGLIGIBLE_MM = 0.25  # the search for the nearest pose is no finer than this
+
+
+@dataclass(frozen=True)
+class Moment:
+    t: float
+    advice: Advice
+    placement: Floats  # where the hand is now
+    shown_pose: Floats  # where the probe was for the frame that the guide saw
+
+
+def play(guide: Guide, case: Case) -> Iterator[Moment]:
+    """Each frame of one episode, up to the first arrival."""
+    subject, rng, t = case.subject, np.random.default_rng(case.seed), 0.0
+    start = anywhere(subject, rng)
+    while subject.verdict(subject.skin.pose(start), case.target):
+        start = anywhere(subject, rng)
+    hand, video = Hand(subject, start, rng), Video(subject)
+    operator = Operator(subject, hand, rng)
+    pipeline = Pipeline(guide, video.region, None, lambda: t)
+    pipeline.start(subject.side, [case.target])
+    for frame in range(round(LIMIT_S / FRAME_S)):
+        t = frame * FRAME_S
+        advice = pipeline.step(video.frame(operator.move(t, FRAME_S), t))
+        operator.see(advice, t)
+        yield Moment(t, advice, hand.placement, video.shown_pose)
+        if advice.state is State.ARRIVED:
+            return
+
+
+def judge(case: Case, moments: list[Moment]) -> Outcome:
+    last = moments[-1]
+    arrived = last.advice.state is State.ARRIVED
+    success = arrived and case.subject.verdict(last.shown_pose, case.target)
+    before = [None, *(moment.advice.cue for moment in moments[:-1])]
+    cues = [
+        (cue, moment.placement)
+        for moment, previous in zip(moments, before, strict=True)
+        if (cue := moment.advice.cue) and cue != previous
+    ]
+    conduct = Conduct(
+        false_arrival=arrived and not success,
+        time_s=last.t,
+        lost_s=FRAME_S * sum(moment.advice.state is State.LOST for moment in moments[:-1]),
+        cues=len(cues),
+        reversals=sum(cue.reverses(previous) for (previous, _), (cue, _) in pairwise(cues)),
+        wrong_directions=sum(_points_away(case, cue, placement) for cue, placement in cues),
+    )
+    return Outcome(case.subject.side, case.target, case.lacking, success, conduct)
+
+
+def _points_away(case: Case, cue: Cue, placement: Floats) -> bool:
+    way = way_to_view(case.subject, case.target, placement, case.examples) * COMMON_SCALE
+    return bool(cue.sign * way[cue.axis.component] < -_NEGLIGIBLE_MM)

@@ -1,0 +1,73 @@
+"""From episodes to figures, with their 95% intervals."""
+
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from scipy.stats import binomtest
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """How the cues behaved in an episode that has a clock and an operator."""
+
+    false_arrival: bool
+    time_s: float
+    lost_s: float
+    cues: int
+    reversals: int
+    wrong_directions: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    side: str
+    target: str
+    lacking: int
+    success: bool
+    conduct: Conduct | None = None
+
+
+def summarise(outcomes: list[Outcome]) -> Figures:
+    """Overall, then for each view, and for each side within a view."""
+    per_view = {}
+    for view in dict.fromkeys(outcome.target for outcome in outcomes):
+        of_view = [outcome for outcome in outcomes if outcome.target == view]
+        per_side = {
+            side: _figures([outcome for outcome in of_view if outcome.side == side])
+            for side in dict.fromkeys(outcome.side for outcome in of_view)
+        }
+        per_view[view] = {**_figures(of_view), "per_side": per_side}
+    return {**_figures(outcomes), "per_view": per_view}
+
+
+def _figures(outcomes: list[Outcome]) -> Figures:
+    """A figure that the protocol does not define, or that has nothing to count, is None."""
+    conduct = [outcome.conduct for outcome in outcomes if outcome.conduct]
+    times_s = [o.conduct.time_s for o in outcomes if o.conduct and o.success]
+    total_s = sum(c.time_s for c in conduct)
+    shares = {
+        "success": (sum(outcome.success for outcome in outcomes), len(outcomes)),
+        "false_arrival": (sum(c.false_arrival for c in conduct), len(conduct)),
+        "reversals": (sum(c.reversals for c in conduct), sum(max(c.cues - 1, 0) for c in conduct)),
+        "wrong_direction": (sum(c.wrong_directions for c in conduct), sum(c.cues for c in conduct)),
+    }
+    return {
+        "episodes": len(outcomes),
+        "subjects_lacking_view": sum(outcome.lacking for outcome in outcomes),
+        **{name: count / total if total else None for name, (count, total) in shares.items()},
+        "median_time_s": median(times_s) if times_s else None,
+        "abstaining": sum(c.lost_s for c in conduct) / total_s if total_s else None,
+        "counts": {
+            name: {"count": count, "of": total, "ci95": _wilson(count, total)}
+            for name, (count, total) in shares.items()
+            if total
+        },
+    }
+
+
+def _wilson(count: int, total: int) -> tuple[float, float]:
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return round(float(low), 4), round(float(high), 4)

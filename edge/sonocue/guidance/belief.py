@@ -1,0 +1,113 @@
+"""How far there is still to go, as a cloud of possibilities that each frame's votes thin out.
+
+One frame is often ambiguous: the two sides of an artery's plane look alike. So every possibility
+is carried along by the motion that the cues have asked for, and those that later frames do not
+bear out die away. This is a particle filter, seeded so that equal input gives equal cues.
+"""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from sonocue.arrays import Floats, kernel
+from sonocue.geometry import COMMON_SCALE
+from sonocue.guidance.cues import Axis, Cue
+
+DELAY_S = 0.53  # from showing a cue to seeing its effect: a person's reaction and a grabber's lag
+COMPONENTS = [axis.component for axis in Axis]
+_SCALE = COMMON_SCALE[COMPONENTS]
+_TURN_RADIANS = math.radians(1 / _SCALE[-1])
+
+_PARTICLES = 192
+_KNEE_MM = 2.0  # votes are compared in millimetres below this, and in proportion above it
+_BANDWIDTH = 0.4
+_OUTLIER = 0.002  # the likelihood of a possibility that no vote supports
+_PACE = (0.85, 0.25)  # the mean and deviation of the motion seen, as a share of the motion cued
+_DRIFT_MM = 0.5  # in a second at rest
+_STRAY = 0.15  # more drift, for each millimetre a second of motion
+# A probe at rest shows the same ambiguity again and again, so its frames count for less.
+_LOOKS_PER_S = (1.5, 4.0)
+_RENEWAL_PER_S = 0.25
+
+
+class Belief:
+    """Motions here have one number for each `Axis`, with turns counted as millimetres."""
+
+    def __init__(self, votes: Floats, weights: Floats, t: float) -> None:
+        self._rng = np.random.default_rng(0)
+        self._particles = self._draw(votes[:, COMPONENTS] * _SCALE, weights, _PARTICLES)
+        self._paces = self._rng.normal(*_PACE, _PARTICLES)
+        self._t = t
+        self._cues = deque([(-math.inf, np.zeros(5))])  # when each takes effect, and its velocity
+
+    def cued(self, cue: Cue | None) -> None:
+        velocity = cue.velocity[COMPONENTS] * _SCALE if cue else np.zeros(5)
+        self._cues.append((self._t + DELAY_S, velocity))
+
+    def observe(self, votes: Floats, weights: Floats, t: float) -> None:
+        rng, elapsed_s, votes = self._rng, max(t - self._t, 1e-3), votes[:, COMPONENTS] * _SCALE
+        moved = self._motion(self._t, t)
+        self._t = t
+        while len(self._cues) > 1 and self._cues[1][0] <= t:
+            self._cues.popleft()
+            self._paces = rng.normal(*_PACE, _PARTICLES)
+
+        speed = np.abs(moved).sum() / elapsed_s
+        drift = (_DRIFT_MM + _STRAY * speed) * math.sqrt(elapsed_s)
+        particles = _after(self._particles, self._paces, moved)
+        particles += drift * rng.standard_normal(particles.shape)
+        fresh = min(round(_PARTICLES * _RENEWAL_PER_S * elapsed_s + 0.5), _PARTICLES)
+        particles[rng.integers(_PARTICLES, size=fresh)] = self._draw(votes, weights, fresh)
+
+        looks = min(_LOOKS_PER_S[bool(speed)] * elapsed_s, 1.0)
+        kept = _resample(_likelihoods(particles, votes, weights) ** looks, _PARTICLES, rng.random())
+        self._particles, self._paces = particles[kept], self._paces[kept]
+
+    def ahead(self) -> Floats:
+        """What would remain, in each possibility, if the operator were told to stop now."""
+        return _after(self._particles, self._paces, self._motion(self._t, self._t + DELAY_S))
+
+    def _draw(self, votes: Floats, weights: Floats, count: int) -> Floats:
+        picked = np.arcsinh(votes[_resample(weights, count, self._rng.random())] / _KNEE_MM)
+        return _KNEE_MM * np.sinh(picked + 0.1 * self._rng.standard_normal(picked.shape))
+
+    def _motion(self, start: float, end: float) -> Floats:
+        motion = np.zeros(5)
+        for since, velocity in reversed(self._cues):
+            motion += velocity * max(end - max(since, start), 0.0)
+            end = min(end, since)
+        return motion
+
+
+@kernel
+def _after(particles: Floats, paces: Floats, moved: Floats) -> Floats:
+    """Turning the probe also turns the axes along which the rest is measured."""
+    after = particles - paces.reshape(-1, 1) * moved
+    for n in range(len(after)):
+        turn, x, y = paces[n] * moved[4] * _TURN_RADIANS, after[n, 0], after[n, 1]
+        after[n, 0] = math.cos(turn) * x + math.sin(turn) * y
+        after[n, 1] = math.cos(turn) * y - math.sin(turn) * x
+    return np.asarray(after)
+
+
+@kernel
+def _likelihoods(particles: Floats, votes: Floats, weights: Floats) -> Floats:
+    here, there = np.arcsinh(particles / _KNEE_MM), np.arcsinh(votes / _KNEE_MM)
+    likelihoods = np.full(len(particles), _OUTLIER)
+    for n in range(len(here)):
+        for k in range(len(there)):
+            distance = 0.0
+            for axis in range(5):
+                distance += (here[n, axis] - there[k, axis]) ** 2
+            # Close to a Gaussian, with longer tails and no exponential to work out.
+            closeness = 1 / (1 + distance / (8 * _BANDWIDTH**2))
+            likelihoods[n] += weights[k] * (closeness * closeness) ** 2
+    return likelihoods
+
+
+@kernel
+def _resample(weights: Floats, count: int, offset: float) -> Floats:
+    """Evenly spaced draws, which lose less variety than independent ones."""
+    edges = np.cumsum(weights)
+    return np.searchsorted(edges, (np.arange(count) + offset) * (edges[-1] / count))

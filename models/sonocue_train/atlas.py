@@ -1,0 +1,80 @@
+"""Build the atlas: whole scans, encoded by the very model that will query them."""
+
+import numpy as np
+from rich.progress import Progress
+
+from sonocue.arrays import Floats, Ints
+from sonocue.encoder.onnx import OnnxEncoder
+from sonocue.geometry import length_mm, motion_between, to_motion
+from sonocue.planner.atlas import (
+    CERTAIN,
+    MOTION_UNIT,
+    NOWHERE,
+    STRIDES,
+    Atlas,
+    Graph,
+    new_index,
+)
+from sonocue.scans.format import UNLABELLED
+from sonocue_train.frames import Frames
+
+NEIGHBOURS = 10
+
+
+def encode_rows(
+    encoder: OnnxEncoder, frames: Frames, rows: Ints, progress: Progress, title: str
+) -> tuple[Floats, Floats]:
+    encodings = [
+        encoder.encode(frames.canvases[row], int(frames.side[row]))
+        for row in progress.track(rows.tolist(), description=title)
+    ]
+    return np.stack([e.state for e in encodings]), np.stack([e.views for e in encodings])
+
+
+def build_atlas(
+    encoder: OnnxEncoder, frames: Frames, side: int, most_states: int, progress: Progress
+) -> Atlas:
+    scans = _chosen_scans(frames, side, most_states)
+    rows = np.concatenate(scans)
+    states, views = encode_rows(encoder, frames, rows, progress, "Building the atlas")
+    labels = frames.labels[rows]
+    labelled = labels != UNLABELLED
+    views[labelled] = np.eye(views.shape[1])[labels[labelled]]
+
+    successors, motions, start = [], [], 0
+    for scan in scans:
+        ends, moves = _transitions(frames.poses[scan], frames.labels[scan], frames.goals[scan])
+        successors.append(np.where(ends == NOWHERE, NOWHERE, ends + start))
+        motions.append(moves)
+        start += len(scan)
+
+    index = new_index(states)
+    graph = Graph(
+        np.round(views * CERTAIN).astype(np.uint8),
+        index.search(states, NEIGHBOURS).keys.astype(np.int32),
+        np.concatenate(successors).astype(np.int32),
+        np.round(np.concatenate(motions) / MOTION_UNIT).astype(np.int16),
+    )
+    return Atlas(index, graph, to_motion(frames.poses[rows]).astype(np.float32))
+
+
+def _chosen_scans(frames: Frames, side: int, most_states: int) -> list[Ints]:
+    """The rows of as many of a side's training scans as fit. The last may be cut short."""
+    rows = np.flatnonzero((frames.side == side) & ~frames.held_out)[:most_states]
+    return np.split(rows, np.flatnonzero(np.diff(frames.scan[rows])) + 1)
+
+
+def _transitions(poses: Floats, labels: Ints, goals: Floats) -> tuple[Ints, Floats]:
+    """Where each slot of each frame of one scan leads, and by what motion."""
+    ends = np.arange(len(poses))[:, None] + np.outer(STRIDES, [1, -1]).ravel()
+    ends[(ends < 0) | (ends >= len(poses))] = NOWHERE
+    strides = motion_between(poses[:, None], poses[ends])
+    strides[ends == NOWHERE] = 0
+
+    # A transition to a view ends on the labelled frame that is nearest the middle of it.
+    arrivals = np.full(goals.shape[:2], NOWHERE)
+    for view in range(goals.shape[1]):
+        inside = np.flatnonzero(labels == view)
+        if len(inside) and np.isfinite(goals[0, view, 0]):
+            arrivals[:, view] = inside[length_mm(goals[inside, view]).argmin()]
+    return np.hstack([ends, arrivals]), np.hstack([strides, np.nan_to_num(goals)])

@@ -1,0 +1,37 @@
+"""`sonocue train`. It loads torch only when it runs."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sonocue.cli.console import notes, progress_bars
+from sonocue.errors import InputError
+from sonocue_train.recipe import Recipe
+
+
+def train(
+    scans: Annotated[Path, typer.Argument(help="A folder of tracked scans.")],
+    out: Annotated[Path, typer.Option(help="The bundle to write. Its card goes beside it.")],
+    work: Annotated[
+        Path | None, typer.Option(help="Where stages are kept.", show_default="OUT, as .work")
+    ] = None,
+    teacher_steps: Annotated[int, typer.Option(min=1)] = Recipe.teacher_steps,
+    student_steps: Annotated[int, typer.Option(min=1)] = Recipe.student_steps,
+    atlas_states: Annotated[
+        int, typer.Option(min=1000, max=5_000_000, help="The most to store, over all sides.")
+    ] = Recipe.atlas_states,
+    serial: Annotated[int, typer.Option(min=1, help="Raise it for each bundle you release.")] = 1,
+) -> None:
+    """Turn tracked scans into a bundle. If it is stopped, run it again to carry on."""
+    if not (find_spec("torch") and find_spec("onnxscript")):
+        raise InputError("Training needs the train extra: in a clone, run pip install '.[train]'.")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder: give --out the name of the bundle's file.")
+    from sonocue_train.stages import build_bundle
+
+    recipe = Recipe(teacher_steps, student_steps, atlas_states, serial)
+    with progress_bars() as progress:
+        build_bundle(scans, out, work or out.with_suffix(".work"), recipe, progress)
+    notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")

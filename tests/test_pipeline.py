@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from sonocue.capture.frame import Frame
+from sonocue.phantom.subject import Subject
+from sonocue.phantom.video import FRAME_S, ScreenVideo
+from sonocue.pipeline import Pipeline
+
+
+class Rig:
+    """A pipeline that is guiding, with a clock that the test moves."""
+
+    def __init__(self, guide):
+        self.t, self.shown, subject = 0.0, [], Subject(0, "right")
+        self.pose = subject.skin.pose(np.array([12.0, -35, 0, 0, 0]))
+        self.video = ScreenVideo(subject)
+        self.pipeline = Pipeline(guide, self.video.region, self, lambda: self.t)
+        self.pipeline.start("right")
+        for _ in range(10):
+            self.t += FRAME_S
+            self.pipeline.step(self.video.frame(self.pose, self.t))
+        assert self.shown[-1][0] == "guiding"
+
+    def show(self, state, cue=None):
+        self.shown.append((state, cue))
+
+
+@pytest.fixture
+def rig(guide):
+    return Rig(guide)
+
+
+def test_the_page_gets_the_crop_and_the_same_cue_as_the_collar(rig):
+    snapshot, region = rig.pipeline.snapshot, rig.video.region
+    cue = snapshot.advice.cue
+    assert rig.shown[-1] == ("guiding", (cue.axis, cue.sign, cue.size))
+    assert snapshot.image.shape == (region.height, region.width)
+    assert (snapshot.side, snapshot.target) == ("right", "sax_cca")
+
+
+def test_a_late_frame_gives_no_direction(rig):
+    frame = rig.video.frame(rig.pose, rig.t + FRAME_S)
+    rig.t = frame.t + 0.41
+    rig.pipeline.step(frame)
+    assert rig.shown[-1] == ("no_signal", None)
+
+
+def test_a_tick_never_renews_a_direction_and_withdraws_it_after_400_ms(rig):
+    count = len(rig.shown)
+    rig.t += 0.39
+    rig.pipeline.tick()
+    assert len(rig.shown) == count
+    rig.t += 0.02
+    rig.pipeline.tick()
+    assert rig.shown[count:] == [("no_signal", None)]
+    assert rig.pipeline.snapshot.image is None
+
+
+def test_a_broken_jpeg_withdraws_the_cue(rig):
+    rig.pipeline.step(Frame(b"\xff\xd8 cut short", rig.t))
+    assert rig.shown[-1] == ("no_signal", None)
+
+
+def test_a_new_exam_withdraws_the_old_ones_cue_at_once(rig):
+    rig.pipeline.start("left")
+    assert rig.shown[-1] == ("idle", None)

@@ -1,0 +1,103 @@
+"""The whole path from scans to a bundle, far too briefly to learn much."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from rich.progress import Progress
+
+from sonocue import Guide
+from sonocue.geometry import to_matrix
+from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
+from sonocue_train.fit import fit
+from sonocue_train.frames import Frames
+from sonocue_train.teacher import lessons
+
+BRIEFLY = ("--teacher-steps", 4, "--student-steps", 3, "--atlas-states", 1000)
+QUIET = Progress(disable=True)
+
+
+@pytest.fixture(scope="module")
+def folder(sonocue, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("training")
+    for command in (
+        ("phantom-scans", folder / "scans", "--subjects", 3),
+        ("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY),
+    ):
+        result = sonocue(*command)
+        assert result.returncode == 0, result.stderr
+    return folder
+
+
+@pytest.fixture(scope="module")
+def frames(folder):
+    return Frames.open(next((folder / "tiny.work").glob("frames-*")))
+
+
+def test_the_bundle_guides_and_carries_its_origin(folder, frames):
+    guide = Guide.open(folder / "tiny.sonocue")
+    seen = guide.assess(frames.canvases[0], (40, 40), "left", "lax_cca")
+    assert sum(seen.views.values()) == pytest.approx(1, abs=1e-3)
+    assert guide.bundle.manifest.simulated
+    assert "| Subjects | 3 |" in (folder / "tiny.card.md").read_text()
+
+
+def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames):
+    atlas = Guide.open(folder / "tiny.sonocue").bundle.atlases[0]
+    poses, (views, _, successors, motions) = to_matrix(atlas.poses), atlas.graph
+    start, slot = np.nonzero(successors[:, :VIEW_SLOT] != NOWHERE)
+    reached = poses[start] @ to_matrix(motions[start, slot] * MOTION_UNIT)
+    np.testing.assert_allclose(reached, poses[successors[start, slot]], atol=0.05)
+    assert (views[successors[:, VIEW_SLOT], 0] == 255).all()
+    held_out = frames.poses[frames.held_out][:, :3, 3]
+    assert not np.isclose(held_out[:, None], poses[:, :3, 3], atol=1e-4).all(axis=-1).any()
+
+
+def test_a_second_run_reuses_every_stage(sonocue, folder):
+    stages = {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()}
+    before = (folder / "tiny.sonocue").read_bytes()
+    assert not sonocue("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY).returncode
+    assert {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()} == stages
+    assert (folder / "tiny.sonocue").read_bytes() == before
+
+
+def test_recorded_scans_can_be_replayed(sonocue, folder):
+    arguments = ("--protocol", "replay", "--scans", folder / "scans", "--episodes", 6, "--jobs", 1)
+    figures = json.loads(sonocue("eval", *arguments, "--json").stdout)
+    assert len(figures["per_view"]) == 6
+    assert figures["success"] >= 0.5
+
+
+def test_a_video_teacher_is_given_clips_that_stay_within_their_scan(frames):
+    class Video:
+        clip_frames = 4
+
+        def describe(self, clips, sides):
+            brightness = torch.from_numpy(clips[:, :, 10, 40].astype(np.float32))
+            return brightness, brightness
+
+    states, _ = lessons(Video(), frames, QUIET)
+    first = int(np.argmax(frames.scan == 1))
+    assert states[first + 2].tolist() == frames.canvases[first + np.array([0, 0, 1, 2]), 10, 40].tolist()
+
+
+def test_an_interrupted_fit_ends_where_an_unbroken_one_does(tmp_path):
+    def train(name, fail_at=None):
+        torch.manual_seed(0)
+        model = torch.nn.Linear(32, 32)
+
+        def loss_at(step):
+            if step == fail_at:
+                raise KeyboardInterrupt
+            x = torch.randn(64, 32)
+            return (model(x) - x).square().mean()
+
+        fit(model, loss_at, 400, tmp_path / name, QUIET, "")
+        return model.weight.detach()
+
+    with pytest.raises(KeyboardInterrupt):
+        train("broken", fail_at=250)
+    resumed = train("broken", fail_at=100)  # it would fail again if it began afresh
+    assert torch.equal(resumed, train("unbroken"))
+    assert (resumed - torch.eye(32)).abs().max() < 0.2
