@@ -10,8 +10,9 @@ import numpy as np
 from sonocue.arrays import Floats, Image
 from sonocue.bundle.archive import Bundle, open_bundle
 from sonocue.errors import InputError
+from sonocue.guidance.belief import Sighting
 from sonocue.guidance.cues import Advice, State
-from sonocue.guidance.navigator import Navigator, Sighting
+from sonocue.guidance.navigator import Navigator
 from sonocue.planner.planner import Plan, Planner, named_planner
 from sonocue.screen.contact import in_contact
 
@@ -103,7 +104,9 @@ class Guide:
         views, plan = self._look(canvas, self._aim, self._previous)
         self._previous = plan.motion if plan else np.zeros(6)
         seen = Sighting(plan.votes, plan.weights, float(views[self._aim.target])) if plan else None
-        self._navigator = self._navigator or Navigator(self._aim.tolerance)
+        if self._navigator is None:
+            home = self.protocol.views[self.protocol.home]
+            self._navigator = Navigator(self._aim.tolerance, home)
         self._advice = self._navigator.update(seen, t)
         return self._advice
 

@@ -18,7 +18,7 @@ from sonocue_train.frames import Frames
 from sonocue_train.network import Encoder
 
 _MOST_FRAMES = 6000
-_UNRECOGNISED_SHARE = 0.002
+_UNRECOGNISED_SHARE = 0.0005
 _FINEST = np.array([0.5, 0.5, 0.5, 3.0, 3.0, 1.5])  # a hand cannot be asked for less
 
 

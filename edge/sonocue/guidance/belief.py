@@ -7,21 +7,22 @@ bear out die away. This is a particle filter, seeded so that equal input gives e
 
 import math
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
-from sonocue.arrays import Floats, kernel
-from sonocue.geometry import COMMON_SCALE
+from sonocue.arrays import Floats, Ints, kernel
+from sonocue.geometry import COMMON_SCALE, DEGREES_PER_MM, KNEE_MM
 from sonocue.guidance.cues import Axis, Cue
 
 DELAY_S = 0.53  # from showing a cue to seeing its effect: a person's reaction and a grabber's lag
-COMPONENTS = [axis.component for axis in Axis]
-_SCALE = COMMON_SCALE[COMPONENTS]
-_TURN_RADIANS = math.radians(1 / _SCALE[-1])
+_COMPONENTS = [axis.component for axis in Axis]
+_SCALE = COMMON_SCALE[_COMPONENTS]
+_TURN_RADIANS = math.radians(DEGREES_PER_MM)
 
 _PARTICLES = 192
-_KNEE_MM = 2.0  # votes are compared in millimetres below this, and in proportion above it
-_BANDWIDTH = 0.4
+_BANDWIDTH = 0.4  # of a vote, on the scale of `geometry.compress`
+_VIEW_RADIUS = 2.0  # in tolerances
 _OUTLIER = 0.002  # the likelihood of a possibility that no vote supports
 _PACE = (0.85, 0.25)  # the mean and deviation of the motion seen, as a share of the motion cued
 _DRIFT_MM = 0.5  # in a second at rest
@@ -31,22 +32,33 @@ _LOOKS_PER_S = (1.5, 4.0)
 _RENEWAL_PER_S = 0.25
 
 
+@dataclass(frozen=True)
+class Sighting:
+    """What one new, recognised image says about the target."""
+
+    votes: Floats  # motions that might lead to it
+    weights: Floats
+    on_target: float  # the probability that it is in the image
+
+
 class Belief:
     """Motions here have one number for each `Axis`, with turns counted as millimetres."""
 
-    def __init__(self, votes: Floats, weights: Floats, t: float) -> None:
+    def __init__(self, seen: Sighting, tolerance: Floats, t: float) -> None:
+        self.tolerance = _on_axes(tolerance)
         self._rng = np.random.default_rng(0)
-        self._particles = self._draw(votes[:, COMPONENTS] * _SCALE, weights, _PARTICLES)
+        self._particles = self._draw(_on_axes(seen.votes), seen.weights, _PARTICLES)
         self._paces = self._rng.normal(*_PACE, _PARTICLES)
         self._t = t
-        self._cues = deque([(-math.inf, np.zeros(5))])  # when each takes effect, and its velocity
+        # When each cue takes effect, and its velocity.
+        self._cues: deque[tuple[float, Floats]] = deque([(-math.inf, np.zeros(5))])
 
-    def cued(self, cue: Cue | None) -> None:
-        velocity = cue.velocity[COMPONENTS] * _SCALE if cue else np.zeros(5)
-        self._cues.append((self._t + DELAY_S, velocity))
+    def cued(self, cue: Cue | None, t: float) -> None:
+        velocity = _on_axes(cue.velocity) if cue else np.zeros(5)
+        self._cues.append((t + DELAY_S, velocity))
 
-    def observe(self, votes: Floats, weights: Floats, t: float) -> None:
-        rng, elapsed_s, votes = self._rng, max(t - self._t, 1e-3), votes[:, COMPONENTS] * _SCALE
+    def observe(self, seen: Sighting, t: float) -> None:
+        rng, elapsed_s, votes = self._rng, max(t - self._t, 1e-3), _on_axes(seen.votes)
         moved = self._motion(self._t, t)
         self._t = t
         while len(self._cues) > 1 and self._cues[1][0] <= t:
@@ -58,10 +70,11 @@ class Belief:
         particles = _after(self._particles, self._paces, moved)
         particles += drift * rng.standard_normal(particles.shape)
         fresh = min(round(_PARTICLES * _RENEWAL_PER_S * elapsed_s + 0.5), _PARTICLES)
-        particles[rng.integers(_PARTICLES, size=fresh)] = self._draw(votes, weights, fresh)
+        particles[rng.integers(_PARTICLES, size=fresh)] = self._draw(votes, seen.weights, fresh)
 
         looks = min(_LOOKS_PER_S[bool(speed)] * elapsed_s, 1.0)
-        kept = _resample(_likelihoods(particles, votes, weights) ** looks, _PARTICLES, rng.random())
+        likelihoods = _likelihoods(particles, votes, seen.weights, self.tolerance, seen.on_target)
+        kept = _resample(likelihoods**looks, _PARTICLES, rng.random())
         self._particles, self._paces = particles[kept], self._paces[kept]
 
     def ahead(self) -> Floats:
@@ -69,8 +82,8 @@ class Belief:
         return _after(self._particles, self._paces, self._motion(self._t, self._t + DELAY_S))
 
     def _draw(self, votes: Floats, weights: Floats, count: int) -> Floats:
-        picked = np.arcsinh(votes[_resample(weights, count, self._rng.random())] / _KNEE_MM)
-        return _KNEE_MM * np.sinh(picked + 0.1 * self._rng.standard_normal(picked.shape))
+        picked = np.arcsinh(votes[_resample(weights, count, self._rng.random())] / KNEE_MM)
+        return KNEE_MM * np.sinh(picked + 0.1 * self._rng.standard_normal(picked.shape))
 
     def _motion(self, start: float, end: float) -> Floats:
         motion = np.zeros(5)
@@ -78,6 +91,10 @@ class Belief:
             motion += velocity * max(end - max(since, start), 0.0)
             end = min(end, since)
         return motion
+
+
+def _on_axes(motion: Floats) -> Floats:
+    return np.ascontiguousarray(motion[..., _COMPONENTS] * _SCALE)
 
 
 @kernel
@@ -92,8 +109,8 @@ def _after(particles: Floats, paces: Floats, moved: Floats) -> Floats:
 
 
 @kernel
-def _likelihoods(particles: Floats, votes: Floats, weights: Floats) -> Floats:
-    here, there = np.arcsinh(particles / _KNEE_MM), np.arcsinh(votes / _KNEE_MM)
+def _likelihoods(particles: Floats, votes: Floats, weights: Floats, tolerance: Floats, on_target: float) -> Floats:
+    here, there = np.arcsinh(particles / KNEE_MM), np.arcsinh(votes / KNEE_MM)
     likelihoods = np.full(len(particles), _OUTLIER)
     for n in range(len(here)):
         for k in range(len(there)):
@@ -103,11 +120,17 @@ def _likelihoods(particles: Floats, votes: Floats, weights: Floats) -> Floats:
             # Close to a Gaussian, with longer tails and no exponential to work out.
             closeness = 1 / (1 + distance / (8 * _BANDWIDTH**2))
             likelihoods[n] += weights[k] * (closeness * closeness) ** 2
+        # The encoder's own verdict rules out the view itself more sharply than the votes do.
+        offset = 0.0
+        for axis in range(5):
+            offset += (particles[n, axis] / (_VIEW_RADIUS * tolerance[axis])) ** 2
+        inside = 1 / (1 + offset**3)
+        likelihoods[n] *= 1 - 0.9 * (1 - on_target) ** 2 * inside
     return likelihoods
 
 
 @kernel
-def _resample(weights: Floats, count: int, offset: float) -> Floats:
+def _resample(weights: Floats, count: int, offset: float) -> Ints:
     """Evenly spaced draws, which lose less variety than independent ones."""
     edges = np.cumsum(weights)
     return np.searchsorted(edges, (np.arange(count) + offset) * (edges[-1] / count))

@@ -1,130 +1,112 @@
 """The state machine for one target. It does no I/O and reads no clock."""
 
 import math
-from collections import deque
-from dataclasses import dataclass
 
-import numpy as np
-
-from sonocue.arrays import Floats, kernel
+from sonocue.arrays import Floats
 from sonocue.geometry import COMMON_SCALE
-from sonocue.guidance.belief import COMPONENTS, DELAY_S, Belief
-from sonocue.guidance.cues import Advice, Axis, Cue, State
-
-_AXES = tuple(Axis)
+from sonocue.guidance.arrival import Arrival
+from sonocue.guidance.belief import DELAY_S, Belief, Sighting
+from sonocue.guidance.cues import Advice, Cue, State
+from sonocue.guidance.headway import Headway
+from sonocue.guidance.moves import Moves
 
 READ_S = 0.7  # a cue stays this long before another may replace it
-_GLANCE_S = 0.35  # and this long before running out of distance may end it
-_SWITCH = 2.5  # another move must be this much more useful to interrupt one
-_GO = 0.4
-_SIZES_MM = (4.5, 15.0)
-_CONFIRM_FRAMES = 10
-_CONFIRM_S = 0.3
-_ARRIVE = 0.85
-_NEAR = 0.6
-_SURE = 0.97
-_STAY = 0.3
-_DOUBT_S = 0.5
-_WEIGHTS = np.array([1.0, 1.0, 1.0, 1.0, 1.0])
+_GLANCE_S = 0.35  # and this long before a hold for having gone far enough
+_SETTLE_S = DELAY_S + 0.1  # into a hold; until then, frames still show the hand moving
+_CONFIRM_S = DELAY_S + 0.3
+_PATIENCE_S = DELAY_S + 0.7
+
+# Gains, as `Moves` reckons them.
+_CENTRING = 0.2  # worth making even on the view, to get away from its edge
+_WORTHWHILE = 0.5
+_INTERRUPT = 1.7  # how many times more it takes to leave a move unfinished
+_LEAST_SUPPORT = 0.45
+
+_DOUBT_S = 0.5  # of unrecognised frames, before a hold becomes lost
+_FRUITLESS_S = 30.0
+_GOING_HOME_S = 5.5
 
 CHECKING = Advice(State.HOLD, reason="Keep still while the view is checked.")
 ARRIVED = Advice(State.ARRIVED, reason="Keep the probe here.")
-UNRECOGNISED = Advice(
-    State.LOST, reason="This picture is not recognised. Go back to where the exam starts."
-)
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What one new, recognised image says about the target."""
-
-    votes: Floats  # motions that might lead to it
-    weights: Floats
-    on_target: float
 
 
 class Navigator:
-    def __init__(self, tolerance: Floats) -> None:
-        self._tolerance = (tolerance * COMMON_SCALE)[COMPONENTS]
-        self._belief: Belief | None = None
+    def __init__(self, tolerance: Floats, home: str) -> None:
+        """`tolerance` is how far from its middle the target usually shows, as a motion."""
+        self._tolerance = tolerance
+        self._unrecognised = Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
+        self._fruitless = Advice(State.LOST, reason=f"Getting no closer. Start again at: {home}.")
         self._advice = CHECKING
-        self._since = self._recognised_at = -math.inf
-        self._chances: deque[float] = deque(maxlen=_CONFIRM_FRAMES)
+        self._move: Cue | None = None  # what the beam should do, for which a lean may stand in
+        self._since = self._recognised_at = self._began = -math.inf
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._belief: Belief | None = None
+        self._arrival, self._headway = Arrival(self._tolerance), Headway()
 
     def update(self, seen: Sighting | None, t: float) -> Advice:
         """Take one new image's sighting, or None if it was not recognised."""
+        if self._advice is self._fruitless and t - self._since < _GOING_HOME_S:
+            return self._advice
         if seen is None:
-            self._chances.clear()
+            self._arrival.interrupt()
             if t - self._recognised_at > _DOUBT_S:
-                self._belief = None
-            return self._show(CHECKING if self._belief else UNRECOGNISED, t)
+                self._start_afresh()
+            return self._show(CHECKING if self._belief else self._unrecognised, t)
 
-        self._recognised_at = t
-        self._chances.append(seen.on_target)
+        elapsed_s, self._recognised_at = t - self._recognised_at, t
+        self._arrival.see(seen.on_target)
         if self._belief is None:
-            self._belief = Belief(seen.votes, seen.weights, t)
-            self._advice, self._since = CHECKING, t - DELAY_S
+            self._belief = Belief(seen, self._tolerance, t)
+            self._show(CHECKING, t)
+            self._since, self._began = t - DELAY_S, t  # no earlier cue has to run its course
         else:
-            self._belief.observe(seen.votes, seen.weights, t)
-        return self._show(self._decide(self._belief.ahead(), t - self._since), t)
-
-    def _show(self, advice: Advice, t: float) -> Advice:
-        if advice != self._advice:
-            self._advice, self._since = advice, t
-            if self._belief:
-                self._belief.cued(advice.cue)
-        return advice
-
-    def _decide(self, ahead: Floats, shown_s: float) -> Advice:
-        distances, gains, onward, near = _options(ahead, self._tolerance)
-        gains *= _WEIGHTS[:, None]
-        self.debug = distances, gains, near
-        chance = sum(self._chances) / _CONFIRM_FRAMES
-        best = divmod(int(gains.argmax()), 2)
-        worthwhile = gains[best] > _GO
-
-        if cue := self._advice.cue:
-            current = _AXES.index(cue.axis), int(cue.sign < 0)
-            if onward[current] < 0.5 * _STOP or gains[current] <= 0 and onward[current] < 0.5:
-                if shown_s < _GLANCE_S:
-                    return self._advice
-                return _guide(best, distances) if worthwhile and shown_s >= READ_S and best[0] != current[0] else CHECKING
-            if shown_s < READ_S:
-                return self._advice
-            if gains[best] > _SWITCH * max(gains[current], _GO):
-                return _guide(best, distances)
-            smaller = _guide(current, distances)
-            return smaller if smaller.cue and smaller.cue.size < cue.size else self._advice
+            self._belief.observe(seen, t)
+        if move := self._move:
+            left_mm = (seen.weights @ seen.votes * COMMON_SCALE)[move.axis.component]
+            self._headway.note(move, move.sign * float(left_mm), elapsed_s)
 
         if self._advice is ARRIVED:
-            return ARRIVED if chance > _STAY else CHECKING
-        if shown_s < DELAY_S + 0.1:
+            self._began = t
+            return self._show(ARRIVED if self._arrival.near else CHECKING, t)
+        if self._headway.astray or t - self._began > _FRUITLESS_S:
+            self._start_afresh()
+            return self._show(self._fruitless, t)
+        moves = Moves(self._belief.ahead(), self._belief.tolerance)
+        return self._moving(move, moves, t) if move else self._resting(moves, t)
+
+    def _resting(self, moves: Moves, t: float) -> Advice:
+        still_s, best, arrival = t - self._since, moves.best(), self._arrival
+        if still_s < (_CONFIRM_S if arrival.near else _SETTLE_S):
             return CHECKING
-        if shown_s >= DELAY_S + _CONFIRM_S and (chance >= _SURE or (chance >= _ARRIVE and near >= _NEAR)):
-            return ARRIVED
-        if (worthwhile and chance < _ARRIVE) or shown_s > DELAY_S + _CONFIRM_S + 0.2:
-            return _guide(best, distances)
-        return CHECKING
+        if arrival.confirmed and (best.gain < _CENTRING or arrival.near_misses > 1):
+            return self._show(ARRIVED, t)
+        if best.gain < _CENTRING and still_s < _PATIENCE_S:
+            return CHECKING
+        arrival.move_on()
+        return self._cue(best.cue, t)
 
-_STOP=0.8
+    def _moving(self, cue: Cue, moves: Moves, t: float) -> Advice:
+        shown_s, move, best = t - self._since, moves.along(cue.axis, cue.sign), moves.best()
+        if move.support < _LEAST_SUPPORT and shown_s >= _GLANCE_S:
+            # Going straight on to another axis saves a stop. Turning back needs a fresh look.
+            if shown_s >= READ_S and best.gain > _WORTHWHILE and best.axis != cue.axis:
+                return self._cue(best.cue, t)
+            return self._show(CHECKING, t)
+        if shown_s < READ_S:
+            return self._advice
+        if best.gain > _INTERRUPT * max(move.gain, 2 * _WORTHWHILE):
+            return self._cue(best.cue, t)
+        return self._cue(min(cue, move.cue, key=lambda c: c.size), t)
 
-def _guide(move: tuple[int, int], distances: Floats) -> Advice:
-    size = 1 + sum(bool(distances[move] > least) for least in _SIZES_MM)
-    return Advice(State.GUIDING, Cue(_AXES[move[0]], -1 if move[1] else 1, size))
+    def _cue(self, move: Cue, t: float) -> Advice:
+        cue = self._headway.cue_for(move)
+        return self._show(Advice(State.GUIDING, cue), t, Cue(move.axis, move.sign, cue.size))
 
-
-@kernel
-def _options(ahead: Floats, tolerance: Floats) -> tuple[Floats, Floats, Floats, float]:
-    distances, gains, onward = np.zeros((5, 2)), np.zeros((5, 2)), np.zeros((5, 2))
-    for axis in range(5):
-        errors = ahead[:, axis] / tolerance[axis]
-        before = np.log1p(errors**2).mean()
-        for way in range(2):
-            wanted = errors * (1 - 2 * way)
-            agreeing = wanted[wanted > 0]
-            onward[axis, way] = len(agreeing) / len(wanted)
-            step = max(np.median(agreeing), 0.5) if len(agreeing) else 0.5
-            distances[axis, way] = step * tolerance[axis]
-            gains[axis, way] = before - np.log1p((wanted - step) ** 2).mean()
-    near = (((ahead / tolerance) ** 2).sum(axis=1) < 9).mean()
-    return distances, gains, onward, near
+    def _show(self, advice: Advice, t: float, move: Cue | None = None) -> Advice:
+        if advice != self._advice:
+            self._advice, self._since, self._move = advice, t, move
+            if self._belief:
+                self._belief.cued(move, t)
+        return self._advice

@@ -1,0 +1,48 @@
+"""Whether consecutive frames confirm the target."""
+
+from collections import deque
+
+from sonocue.arrays import Floats
+
+CONFIRM_FRAMES = 10
+# The mean probability of the target that confirms it: at first, and once several checks near the
+# view have found nothing better. A narrow view needs less, because its doubt is over a fraction of
+# a millimetre, which tremor alone covers.
+_ENOUGH = (0.96, 0.78)
+_ENOUGH_IF_NARROW = (0.8, 0.45)
+_NARROW_MM = 1.0
+_CHECKS = 5
+_NEAR = 0.3
+
+
+class Arrival:
+    def __init__(self, tolerance: Floats) -> None:
+        self._enough = _ENOUGH_IF_NARROW if tolerance[:2].min() < _NARROW_MM else _ENOUGH
+        self._chances: deque[float] = deque(maxlen=CONFIRM_FRAMES)
+        self.near_misses = 0
+
+    def see(self, on_target: float) -> None:
+        self._chances.append(on_target)
+
+    def interrupt(self) -> None:
+        self._chances.clear()
+
+    def move_on(self) -> None:
+        """A check has ended with no arrival."""
+        self.near_misses += self.near
+
+    @property
+    def near(self) -> bool:
+        return self._chance > _NEAR
+
+    @property
+    def confirmed(self) -> bool:
+        if len(self._chances) < CONFIRM_FRAMES:
+            return False
+        first, last = self._enough
+        enough = first + (last - first) * min(self.near_misses / _CHECKS, 1.0)
+        return min(self._chance, self._chances[-1]) >= enough
+
+    @property
+    def _chance(self) -> float:
+        return sum(self._chances) / max(len(self._chances), 1)
