@@ -24,7 +24,10 @@ def guide(bundle):
 @pytest.fixture(scope="session")
 def sonocue(tmp_path_factory):
     """Runs the installed command, from a folder that is not the repository."""
-    folder, command = tmp_path_factory.mktemp("elsewhere"), Path(sys.executable).with_name("sonocue")
+    folder, command = (
+        tmp_path_factory.mktemp("elsewhere"),
+        Path(sys.executable).with_name("sonocue"),
+    )
     return lambda *arguments: subprocess.run(
         [command, *map(str, arguments)], cwd=folder, capture_output=True, text=True, timeout=900
     )

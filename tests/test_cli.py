@@ -28,7 +28,9 @@ def test_the_collar_protocol_mostly_arrives(sonocue):
 
 def test_figures_do_not_depend_on_how_many_processes_ran(sonocue):
     arguments = ("eval", "--protocol", "replay", "--planner", "paper", "--episodes", 6)
-    assert result_of(sonocue, *arguments, "--jobs", 1) == result_of(sonocue, *arguments, "--jobs", 2)
+    assert result_of(sonocue, *arguments, "--jobs", 1) == result_of(
+        sonocue, *arguments, "--jobs", 2
+    )
 
 
 def test_the_benchmark_times_every_stage(sonocue):

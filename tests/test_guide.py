@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -15,12 +14,15 @@ TIMES = np.arange(90) / 30
 def image(motion=(0, 0, 0, 0, 0, 0), t=0.0, subject=SUBJECT):
     """What the probe sees after a motion away from the CCA in short axis."""
     pose = subject.skin.pose(on_view(subject, "sax_cca", np.array([[0, 0, 0.5]]))[0])
-    return subject.render(pose @ to_matrix(np.array(motion)), t)
+    tremor = np.random.default_rng(round(1000 * t)).normal(0, 0.15, 6)
+    return subject.render(pose @ to_matrix(motion + tremor), t)
 
 
 def stream(guide, images, times=TIMES):
     guide.start(side="left", target="sax_cca")
-    return [guide.step(frame, size_mm=SIZE_MM, t=t) for frame, t in zip(images, times, strict=False)]
+    return [
+        guide.step(frame, size_mm=SIZE_MM, t=t) for frame, t in zip(images, times, strict=False)
+    ]
 
 
 def test_live_frames_on_the_view_are_held_and_then_confirmed(guide):
@@ -39,6 +41,12 @@ def test_repeated_images_never_arrive_and_soon_pause(guide, loop):
     states = [now.state for now in stream(guide, [image(t=t) for t in TIMES[:loop]] * 90)]
     assert "arrived" not in states
     assert set(states[loop + 11 :]) == {"paused"}
+
+
+def test_a_frozen_picture_with_a_grabbers_noise_is_still_frozen(guide):
+    still, rng = image().clip(1, 254), np.random.default_rng(0)
+    noisy = ((still + rng.integers(-1, 2, still.shape)).astype(np.uint8) for _ in TIMES)
+    assert {now.state for now in stream(guide, noisy)[11:]} == {"paused"}
 
 
 def test_a_slow_scanner_repeated_into_fast_video_still_arrives(guide):
@@ -69,7 +77,9 @@ def test_what_is_not_a_neck_gets_no_direction(guide, kind):
     rng = np.random.default_rng(0)
     picture = {
         "noise": lambda: rng.integers(0, 256, (128, 128)),
-        "bars": lambda: np.repeat([235, 210, 170, 145, 105, 80, 40, 16], 16) + rng.integers(0, 4, (128, 128)),
+        "bars": lambda: (
+            np.repeat([235, 210, 170, 145, 105, 80, 40, 16], 16) + rng.integers(0, 4, (128, 128))
+        ),
         "ramp": lambda: np.arange(128)[:, None] + rng.integers(0, 30, (128, 128)),
     }[kind]
     frames = [picture().astype(np.uint8) for _ in range(30)]

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from itertools import count
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from sonocue.guide import Guide
 from sonocue.phantom.expert import anywhere, examples
 from sonocue.phantom.operator import Hand, Operator
 from sonocue.phantom.subject import SIDES, Subject
+from sonocue.phantom.tours import require_carotid
 from sonocue.phantom.video import FRAME_S, ScreenVideo
 from sonocue.phantom.views import VIEWS
 from sonocue.pipeline import Pipeline
@@ -20,6 +20,7 @@ from sonocue_collar.link import Link
 
 _STEER_S = 0.3
 _PAUSE_S = 5.0  # between one exam and the next
+_LONGEST_EXAM_S = 400.0
 _ACK_WAIT_S = 0.5
 
 
@@ -29,6 +30,7 @@ class Demo:
     sides = SIDES
 
     def __init__(self, guide: Guide, collar: Emulator, link: Link, seed: int) -> None:
+        require_carotid(guide.protocol)
         self.manual = False
         self.t = 0.0
         self._guide, self._collar, self._link = guide, collar, link
@@ -71,7 +73,7 @@ class Demo:
 
     def run_one_exam(self) -> None:
         """In simulated time, as fast as the collar acknowledges."""
-        for frame in count(1):
+        for frame in range(1, round(_LONGEST_EXAM_S / FRAME_S)):
             self.step(frame * FRAME_S)
             self._link.wait(_ACK_WAIT_S)
             if self.snapshot.target is None:

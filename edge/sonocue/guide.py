@@ -1,8 +1,8 @@
 """Guidance for a Python program: B-mode images in, cues out."""
 
 import math
-from collections import deque
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +15,12 @@ from sonocue.guidance.cues import Advice, State
 from sonocue.guidance.navigator import Navigator
 from sonocue.planner.planner import Plan, Planner, named_planner
 from sonocue.screen.contact import in_contact
+from sonocue.screen.repeats import Repeats
 
 MAX_GAP_S = 0.4  # what was learnt before a longer gap in the video no longer holds
 IMAGE_PIXELS = (16, 8192)
 IMAGE_MM = (10.0, 300.0)
 _FROZEN_S = 0.3
-_REMEMBERED_IMAGES = 16
 
 IDLE = Advice(State.IDLE, reason="Choose a side to start.")
 NO_CONTACT = Advice(State.NO_CONTACT, reason="Put the probe on the skin, with gel.")
@@ -50,13 +50,14 @@ class Guide:
     def __init__(self, bundle: Bundle, planner: Planner | None = None) -> None:
         self.bundle, self.protocol = bundle, bundle.manifest.protocol
         self._planner = planner or named_planner()
-        self._aim: _Aim | None = None
-        self._advice = IDLE
-        self._recent: deque[int] = deque(maxlen=_REMEMBERED_IMAGES)
-        self.forget()
+        self._advice, self._cued_at = IDLE, -math.inf
+        self.stop()
         # Compile now, so that the first real frame is not the slow one.
         first = self._aim_at(self.protocol.sides[0], self.protocol.home)
         self._look(np.zeros(bundle.manifest.canvas.shape, np.uint8), first, np.zeros(6))
+        rehearsal = Navigator(first.tolerance, "")
+        for t in (0.0, 0.1):
+            rehearsal.update(Sighting(np.zeros((1, 6)), np.ones(1), 0.0), t)
 
     @classmethod
     def open(cls, path: Path | str | None = None) -> "Guide":
@@ -69,8 +70,8 @@ class Guide:
         self._aim = self._aim_at(side, target)
 
     def stop(self) -> None:
-        self._aim = None
-        self._recent.clear()
+        self._aim: _Aim | None = None
+        self._repeats = Repeats()
         self.forget()
 
     def forget(self) -> None:
@@ -81,8 +82,8 @@ class Guide:
 
     def step(self, image: Image, size_mm: tuple[float, float], t: float) -> Advice:
         """Take the next frame of the stream. `t` is its time in seconds, on any steady clock."""
-        if not math.isfinite(t):
-            raise InputError(f"t is {t}: give the frame's time in seconds.")
+        if not _is_within(t, -1e15, 1e15):
+            raise InputError(f"t is {t!r}: give the frame's time in seconds.")
         canvas = self._canvas(image, size_mm)
         if self._aim is None:
             return IDLE
@@ -92,13 +93,11 @@ class Guide:
             self.forget()
             return NO_CONTACT
 
-        fingerprint = hash(canvas.tobytes())
-        if fingerprint in self._recent:  # a repeat is no evidence, but a slow scanner sends some
+        if self._repeats.is_repeat(canvas):  # no evidence, but a slow scanner sends some
             if t - self._fresh_at <= _FROZEN_S:
                 return self._advice
             self.forget()
             return FROZEN
-        self._recent.append(fingerprint)
         self._fresh_at = t
 
         views, plan = self._look(canvas, self._aim, self._previous)
@@ -106,8 +105,10 @@ class Guide:
         seen = Sighting(plan.votes, plan.weights, float(views[self._aim.target])) if plan else None
         if self._navigator is None:
             home = self.protocol.views[self.protocol.home]
-            self._navigator = Navigator(self._aim.tolerance, home)
+            self._navigator = Navigator(self._aim.tolerance, home, self._cued_at)
         self._advice = self._navigator.update(seen, t)
+        if self._advice.cue:
+            self._cued_at = t
         return self._advice
 
     def assess(
@@ -151,9 +152,13 @@ class Guide:
                 f"The image has the shape {image.shape}: "
                 f"give {IMAGE_PIXELS[0]} to {IMAGE_PIXELS[1]} pixels each way."
             )
-        if np.shape(size_mm) != (2,) or not all(IMAGE_MM[0] <= mm <= IMAGE_MM[1] for mm in size_mm):
+        if np.shape(size_mm) != (2,) or not all(_is_within(mm, *IMAGE_MM) for mm in size_mm):
             raise InputError(
                 f"size_mm is {size_mm}: give the image's (width, depth), "
                 f"each from {IMAGE_MM[0]:g} to {IMAGE_MM[1]:g} millimetres."
             )
         return self.bundle.manifest.canvas.fit(image, size_mm)
+
+
+def _is_within(value: object, least: float, most: float) -> bool:
+    return isinstance(value, Real) and least <= float(value) <= most

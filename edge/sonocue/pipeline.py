@@ -8,6 +8,7 @@ from sonocue.arrays import Image
 from sonocue.capture.frame import Frame
 from sonocue.exam.sequence import Exam
 from sonocue.guidance.cues import Advice, State
+from sonocue.guidance.navigator import CHECKING
 from sonocue.guide import IDLE, Guide
 from sonocue.screen.crop import Region
 from sonocue.snapshot import Snapshot, ViewProgress
@@ -35,7 +36,9 @@ class Pipeline:
 
     def start(self, side: str, views: Sequence[str] | None = None) -> None:
         """Begin an exam of these views, or of all the bundle's."""
-        self.exam = Exam(side, views or list(self._guide.protocol.views))
+        protocol = self._guide.protocol
+        protocol.require(side, views or ())
+        self.exam = Exam(side, views or list(protocol.views))
         self._aim()
         self._publish(IDLE, None)  # the last exam's cue must not outlive it
 
@@ -62,7 +65,8 @@ class Pipeline:
         reached = len(self.exam.reached)
         if self.exam.update(advice.state, t):
             self._aim()
-        elif len(self.exam.reached) > reached:
+            return CHECKING if self.exam.target else FINISHED  # the advice was for the last view
+        if len(self.exam.reached) > reached:
             self._list_views()
         return advice
 

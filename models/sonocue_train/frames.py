@@ -14,7 +14,7 @@ from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
 from sonocue.exam.protocol import Protocol
 from sonocue.scans.format import UNLABELLED, read_scan
-from sonocue_train.goals import goal_motions
+from sonocue_train.goals import FEWEST_LABELS, goal_motions
 
 _HELD_OUT_SHARE = 0.03
 
@@ -47,7 +47,9 @@ def prepare(
     scans: list[Path], protocol: Protocol, canvas: Canvas, out: Path, progress: Progress
 ) -> None:
     infos, lengths = zip(*((s.info, len(s.poses)) for s in map(read_scan, scans)), strict=True)
-    held_out = _held_out({info.subject for info in infos})
+    held_out = set[str]()
+    for side in protocol.sides:
+        held_out |= _held_out({info.subject for info in infos if info.side == side})
     sides = [protocol.side_index(info.side) for info in infos]
     is_held_out = [info.subject in held_out for info in infos]
     for index, side in enumerate(protocol.sides):
@@ -72,6 +74,9 @@ def prepare(
         canvases[rows] = [canvas.fit(image, scan.info.size_mm) for image in np.asarray(scan.images)]
         poses[rows], labels[rows] = scan.poses, scan.labels
         goals[rows] = goal_motions(scan.poses, scan.labels, view_count)
+    for view, known in zip(protocol.views, np.isfinite(goals[..., 0]).any(axis=0), strict=True):
+        if not known:
+            raise InputError(f"No scan has {FEWEST_LABELS} frames labelled {view}: label more.")
 
 
 def _held_out(subjects: set[str]) -> set[str]:

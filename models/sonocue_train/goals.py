@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from sonocue.arrays import Floats, Ints
 from sonocue.geometry import motion_between
 
-_FEWEST_LABELS = 7
+FEWEST_LABELS = 7
 # How loosely a goal follows the frame on each axis. It keeps the frame's tilt where it can,
 # because a tilt is harder to see than the shift that has the same effect.
 _SLACK = np.array([4.0, 4.0, 100.0, 0.7, 0.7, 12.0])
@@ -24,7 +24,7 @@ def goal_motions(poses: Floats, labels: Ints, view_count: int) -> Floats:
     motions = np.full((len(poses), view_count, 6), np.nan, np.float32)
     for view in range(view_count):
         inside = labels == view
-        if inside.sum() >= _FEWEST_LABELS:
+        if inside.sum() >= FEWEST_LABELS:
             motions[:, view] = motion_between(poses, _goals(poses, inside))
     return motions
 

@@ -28,13 +28,14 @@ def test_the_verdict_comes_from_geometry():
 def test_reversals_are_counted_across_a_hold_and_wrong_directions_once_a_cue():
     back, on = Cue(Axis.SLIDE, -1, 1), Cue(Axis.SLIDE, 1, 2)
     conduct = judge(CASE, moments(PAST_IT, back, back, State.HOLD, on, on, State.LOST, on)).conduct
-    assert (conduct.cues, conduct.reversals, conduct.wrong_directions) == (3, 1, 2)
+    assert (conduct.changes, conduct.reversals) == (1, 1)
+    assert (conduct.directions, conduct.wrong_directions) == (3, 2)
     assert conduct.lost_s == pytest.approx(1 / 30)
 
 
 def test_figures_are_shares_with_wilson_intervals():
-    good = Outcome("left", "a", 1, True, Conduct(False, 4.0, 0.0, 3, 0, 1))
-    bad = Outcome("right", "a", 0, False, Conduct(True, 18.0, 9.0, 7, 3, 2))
+    good = Outcome("left", "a", 1, True, Conduct(False, 4.0, 0.0, 2, 0, 3, 1))
+    bad = Outcome("right", "a", 0, False, Conduct(True, 18.0, 9.0, 6, 3, 7, 2))
     figures = summarise([good] * 8 + [bad] * 2)
     assert figures["counts"]["success"] == {"count": 8, "of": 10, "ci95": (0.4902, 0.9433)}
     assert (figures["false_arrival"], figures["median_time_s"]) == (0.2, 4.0)

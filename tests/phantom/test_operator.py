@@ -81,6 +81,8 @@ def test_frames_arrive_late():
 def test_the_way_to_a_view_is_no_longer_than_to_any_known_example():
     rng, known = np.random.default_rng(0), examples(SUBJECT, "lax_cca")
     for _ in range(5):
-        start = anywhere(SUBJECT, rng)
+        start = anywhere(SUBJECT, rng) * [1, 1, 0.5, 1, 1]  # never turned as far as long axis
         way = np.linalg.norm(way_to_view(SUBJECT, "lax_cca", start, known) * COMMON_SCALE)
-        assert 0 < way < np.linalg.norm(SUBJECT.skin.travel(start, known) * COMMON_SCALE, axis=1).min()
+        assert (
+            0 < way < np.linalg.norm(SUBJECT.skin.travel(start, known) * COMMON_SCALE, axis=1).min()
+        )

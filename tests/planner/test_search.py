@@ -105,7 +105,9 @@ def turning(a, b):
     return 1 - a @ b / np.sqrt((a @ a) * (b @ b)) if a.any() and b.any() else 0
 
 
-@pytest.mark.parametrize(("horizon", "k"), [(1, 10), (2, 10), (3, 10), *((h, 3) for h in range(4, 9))])
+@pytest.mark.parametrize(
+    ("horizon", "k"), [(1, 10), (2, 10), (3, 10), *((h, 3) for h in range(4, 9))]
+)
 @pytest.mark.parametrize(("seed", "p"), [(0, 0.1), (1, 0.5), (2, 0.9)])
 def test_the_kernel_finds_what_the_equations_do(horizon, k, seed, p):
     data, rng = Database(seed), np.random.default_rng(100 + seed)

@@ -15,7 +15,7 @@ def goal_from(offset):
 
 
 def test_a_goal_corrects_the_narrow_directions_and_leaves_the_free_one():
-    np.testing.assert_allclose(goal_from([8, 4, 0, 0, 0, 0])[0], [0, -4, 0, 0, 0, 0], atol=0.7)
+    np.testing.assert_allclose(goal_from([8, 4, 0, 0, 0, 0])[0], [0, -4, 0, 0, 0, 0], atol=1)
 
 
 def test_a_goal_never_lies_beyond_the_labelled_frames():

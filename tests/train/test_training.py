@@ -57,7 +57,9 @@ def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames
 def test_a_second_run_reuses_every_stage(sonocue, folder):
     stages = {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()}
     before = (folder / "tiny.sonocue").read_bytes()
-    assert not sonocue("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY).returncode
+    assert not sonocue(
+        "train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY
+    ).returncode
     assert {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()} == stages
     assert (folder / "tiny.sonocue").read_bytes() == before
 
@@ -79,7 +81,10 @@ def test_a_video_teacher_is_given_clips_that_stay_within_their_scan(frames):
 
     states, _ = lessons(Video(), frames, QUIET)
     first = int(np.argmax(frames.scan == 1))
-    assert states[first + 2].tolist() == frames.canvases[first + np.array([0, 0, 1, 2]), 10, 40].tolist()
+    assert (
+        states[first + 2].tolist()
+        == frames.canvases[first + np.array([0, 0, 1, 2]), 10, 40].tolist()
+    )
 
 
 def test_an_interrupted_fit_ends_where_an_unbroken_one_does(tmp_path):

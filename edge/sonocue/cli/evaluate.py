@@ -25,6 +25,7 @@ def evaluate(
     planner: Annotated[str, typer.Option(help="default or paper.")] = "default",
     horizon: Annotated[int, typer.Option(help="Steps of look-ahead, from 1 to 8.")] = 3,
     cohort: Annotated[str, typer.Option(help="default, settings or hard.")] = "default",
+    population: Annotated[str, typer.Option(help="test, or validation for tuning.")] = "test",
     episodes: Annotated[int, typer.Option(min=1, max=100_000)] = 120,
     seed: SeedOption = 0,
     scans: Annotated[
@@ -40,11 +41,11 @@ def evaluate(
     from sonocue.evaluation.study import Study
     from sonocue.workers import map_numbers
 
-    study = Study(protocol, planner, horizon, cohort, seed, bundle, scans)
+    study = Study(protocol, planner, horizon, cohort, population, seed, bundle, scans)
     with progress_bars() as progress:
         outcomes = map_numbers(study.episode, episodes, jobs)
         figures = summarise(list(progress.track(outcomes, episodes, description="Episodes")))
-    source = str(scans) if scans else f"phantom, {cohort} cohort"
+    source = str(scans) if scans else f"phantom {population} subjects, {cohort} cohort"
     if json:
         setup = {"protocol": protocol, "planner": planner, "horizon": horizon, "source": source}
         print_json({**setup, "seed": seed, **figures})

@@ -15,6 +15,7 @@ from sonocue.guide import Guide
 from sonocue.phantom.expert import anywhere
 from sonocue.phantom.operator import Hand, Operator
 from sonocue.phantom.subject import Subject
+from sonocue.phantom.tours import require_carotid
 from sonocue.phantom.video import FRAME_S, ScreenVideo
 from sonocue.pipeline import Pipeline
 from sonocue.planner.planner import named_planner
@@ -38,6 +39,7 @@ class _Wire:
 
 def benchmark(bundle: Bundle, seeds: Iterable[int]) -> dict[str, float]:
     """Medians over one clip for each seed, each on its own subject, side and target."""
+    require_carotid(bundle.manifest.protocol)
     cv2.setNumThreads(1)
     guide, times_ms = Guide(bundle), dict[str, list[float]]()
     for seed in seeds:

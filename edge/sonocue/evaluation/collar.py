@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sonocue.arrays import Floats
 from sonocue.evaluation.draw import Case
 from sonocue.evaluation.figures import Conduct, Outcome
 from sonocue.geometry import COMMON_SCALE
-from sonocue.guidance.cues import Advice, Cue, State
+from sonocue.guidance.cues import Advice, State
 from sonocue.guide import Guide
 from sonocue.phantom.expert import anywhere, way_to_view
 from sonocue.phantom.operator import Hand, Operator
@@ -58,17 +58,17 @@ def judge(case: Case, moments: list[Moment]) -> Outcome:
         for moment, previous in zip(moments, before, strict=True)
         if (cue := moment.advice.cue) and cue != previous
     ]
+    changes = list(pairwise(cue for cue, _ in groupby(cue for cue, _ in cues)))
+    ways = [(cue, way_to_view(case.subject, case.target, at, case.examples)) for cue, at in cues]
+    # Inside the view there is no way to it, so a cue there is neither right nor wrong.
+    onward_mm = [c.sign * (way * COMMON_SCALE)[c.axis.component] for c, way in ways if way.any()]
     conduct = Conduct(
         false_arrival=arrived and not success,
         time_s=last.t,
         lost_s=FRAME_S * sum(moment.advice.state is State.LOST for moment in moments[:-1]),
-        cues=len(cues),
-        reversals=sum(cue.reverses(previous) for (previous, _), (cue, _) in pairwise(cues)),
-        wrong_directions=sum(_points_away(case, cue, placement) for cue, placement in cues),
+        changes=len(changes),
+        reversals=sum(cue.reverses(previous) for previous, cue in changes),
+        directions=len(onward_mm),
+        wrong_directions=sum(bool(mm < -_NEGLIGIBLE_MM) for mm in onward_mm),
     )
     return Outcome(case.subject.side, case.target, case.lacking, success, conduct)
-
-
-def _points_away(case: Case, cue: Cue, placement: Floats) -> bool:
-    way = way_to_view(case.subject, case.target, placement, case.examples) * COMMON_SCALE
-    return bool(cue.sign * way[cue.axis.component] < -_NEGLIGIBLE_MM)

@@ -16,8 +16,9 @@ class Conduct:
     false_arrival: bool
     time_s: float
     lost_s: float
-    cues: int
+    changes: int  # from one cue to a different one
     reversals: int
+    directions: int  # cues first shown outside the view
     wrong_directions: int
 
 
@@ -51,8 +52,11 @@ def _figures(outcomes: list[Outcome]) -> Figures:
     shares = {
         "success": (sum(outcome.success for outcome in outcomes), len(outcomes)),
         "false_arrival": (sum(c.false_arrival for c in conduct), len(conduct)),
-        "reversals": (sum(c.reversals for c in conduct), sum(max(c.cues - 1, 0) for c in conduct)),
-        "wrong_direction": (sum(c.wrong_directions for c in conduct), sum(c.cues for c in conduct)),
+        "reversals": (sum(c.reversals for c in conduct), sum(c.changes for c in conduct)),
+        "wrong_direction": (
+            sum(c.wrong_directions for c in conduct),
+            sum(c.directions for c in conduct),
+        ),
     }
     return {
         "episodes": len(outcomes),

@@ -45,10 +45,10 @@ def replay(guide: Guide, recording: Recording, target: str, rng: np.random.Gener
     return False
 
 
-def on_phantom(guide: Guide, number: int, seed: int, cohort: str) -> Outcome:
+def on_phantom(guide: Guide, number: int, seed: int, cohort: str, population: str) -> Outcome:
     rng, lacking = np.random.default_rng([seed, number]), 0
     while True:  # a subject can have a view that its tour happens to miss
-        case = draw_case(number, int(rng.integers(1 << 62)), cohort)
+        case = draw_case(number, int(rng.integers(1 << 62)), cohort, population)
         recording = _toured(case)
         lacking += case.lacking + (case.target not in recording.labels)
         if case.target in recording.labels:

@@ -11,6 +11,7 @@ from sonocue.evaluation.draw import draw_case
 from sonocue.evaluation.figures import Outcome
 from sonocue.guide import Guide
 from sonocue.phantom.cohorts import COHORTS
+from sonocue.phantom.subject import POPULATIONS
 from sonocue.planner.planner import named_planner
 
 PROTOCOLS = ("collar", "replay")
@@ -22,6 +23,7 @@ class Study:
     planner: str = "default"
     horizon: int = 3
     cohort: str = "default"
+    population: str = "test"
     seed: int = 0
     bundle: Path | None = None
     scans: Path | None = None
@@ -29,6 +31,7 @@ class Study:
     def __post_init__(self) -> None:
         require_one_of("protocol", self.protocol, PROTOCOLS)
         require_one_of("cohort", self.cohort, COHORTS)
+        require_one_of("population", self.population, POPULATIONS)
         named_planner(self.planner, self.horizon)
         if self.scans and self.protocol != "replay":
             raise InputError("An operator cannot move in a recorded scan: add --protocol replay.")
@@ -39,8 +42,8 @@ class Study:
         if self.scans:
             return replay.on_scans(guide, number, self.seed, self.scans)
         if self.protocol == "replay":
-            return replay.on_phantom(guide, number, self.seed, self.cohort)
-        case = draw_case(number, self.seed, self.cohort)
+            return replay.on_phantom(guide, number, self.seed, self.cohort, self.population)
+        case = draw_case(number, self.seed, self.cohort, self.population)
         return collar.judge(case, list(collar.play(guide, case)))
 
 

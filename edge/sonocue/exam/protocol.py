@@ -1,5 +1,7 @@
 """The views of an exam, in order. Scans state them, and a bundle carries them on."""
 
+from collections.abc import Iterable
+
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sonocue.errors import require_one_of
@@ -23,6 +25,11 @@ class Protocol(BaseModel):
     @property
     def labels(self) -> tuple[str, ...]:
         return (*self.views, NO_VIEW)
+
+    def require(self, side: str, views: Iterable[str]) -> None:
+        self.side_index(side)
+        for view in views:
+            self.view_index(view)
 
     def view_index(self, view: str) -> int:
         require_one_of("view", view, self.views)

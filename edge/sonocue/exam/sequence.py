@@ -1,11 +1,13 @@
 """One side's exam: its views in order, and which have been reached."""
 
+import math
 from collections.abc import Sequence
 
 from sonocue.guidance.cues import State
 
 LINGER_S = 1.5  # long enough to feel the arrival and freeze the scanner
 GIVE_UP_S = 60.0  # of trying: not everyone has every view
+_LONGEST_FRAME_S = 0.4  # a longer gap is an outage, and no time spent trying
 
 
 class Exam:
@@ -14,7 +16,7 @@ class Exam:
         self.reached: set[str] = set()
         self._to_do = list(views)
         self._spent_s = 0.0
-        self._t: float | None = None
+        self._t = -math.inf
 
     @property
     def target(self) -> str | None:
@@ -22,11 +24,11 @@ class Exam:
 
     def update(self, state: State, t: float) -> bool:
         """Note what the operator is being shown. True if that moves the exam on."""
-        elapsed_s, self._t = t - (t if self._t is None else self._t), t
+        elapsed_s, self._t = t - self._t, t
         target = self.target
         if target is None or state not in (State.GUIDING, State.HOLD, State.ARRIVED, State.LOST):
             return False
-        self._spent_s += elapsed_s
+        self._spent_s += min(elapsed_s, _LONGEST_FRAME_S)
         if state is State.ARRIVED and target not in self.reached:
             self.reached.add(target)
             self._spent_s = 0.0

@@ -29,19 +29,27 @@ class Arrival:
 
     def move_on(self) -> None:
         """A check has ended with no arrival."""
-        self.near_misses += self.near
+        self.near_misses += self._chance > _NEAR
 
     @property
-    def near(self) -> bool:
-        return self._chance > _NEAR
+    def pending(self) -> bool:
+        """The frames so far are promising, but too few."""
+        return self._chance > _NEAR and len(self._chances) < CONFIRM_FRAMES
+
+    @property
+    def holds(self) -> bool:
+        """The last two frames still bear a confirmed view out."""
+        return max(self._chances[-1], self._chances[-2]) >= 0.6 * self._bar
 
     @property
     def confirmed(self) -> bool:
-        if len(self._chances) < CONFIRM_FRAMES:
-            return False
+        full = len(self._chances) == CONFIRM_FRAMES
+        return full and min(self._chance, self._chances[-1]) >= self._bar
+
+    @property
+    def _bar(self) -> float:
         first, last = self._enough
-        enough = first + (last - first) * min(self.near_misses / _CHECKS, 1.0)
-        return min(self._chance, self._chances[-1]) >= enough
+        return first + (last - first) * min(self.near_misses / _CHECKS, 1.0)
 
     @property
     def _chance(self) -> float:

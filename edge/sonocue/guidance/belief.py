@@ -26,10 +26,10 @@ _VIEW_RADIUS = 2.0  # in tolerances
 _OUTLIER = 0.002  # the likelihood of a possibility that no vote supports
 _PACE = (0.85, 0.25)  # the mean and deviation of the motion seen, as a share of the motion cued
 _DRIFT_MM = 0.5  # in a second at rest
-_STRAY = 0.15  # more drift, for each millimetre a second of motion
+_STRAY = 0.09  # more drift, for each millimetre a second of motion
 # A probe at rest shows the same ambiguity again and again, so its frames count for less.
-_LOOKS_PER_S = (1.5, 4.0)
-_RENEWAL_PER_S = 0.25
+_LOOKS_PER_S = (1.2, 2.8)
+_RENEWAL_PER_S = 0.15
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Belief:
         drift = (_DRIFT_MM + _STRAY * speed) * math.sqrt(elapsed_s)
         particles = _after(self._particles, self._paces, moved)
         particles += drift * rng.standard_normal(particles.shape)
-        fresh = min(round(_PARTICLES * _RENEWAL_PER_S * elapsed_s + 0.5), _PARTICLES)
+        fresh = min(math.ceil(_PARTICLES * _RENEWAL_PER_S * elapsed_s), _PARTICLES)
         particles[rng.integers(_PARTICLES, size=fresh)] = self._draw(votes, seen.weights, fresh)
 
         looks = min(_LOOKS_PER_S[bool(speed)] * elapsed_s, 1.0)
@@ -109,7 +109,9 @@ def _after(particles: Floats, paces: Floats, moved: Floats) -> Floats:
 
 
 @kernel
-def _likelihoods(particles: Floats, votes: Floats, weights: Floats, tolerance: Floats, on_target: float) -> Floats:
+def _likelihoods(
+    particles: Floats, votes: Floats, weights: Floats, tolerance: Floats, on_target: float
+) -> Floats:
     here, there = np.arcsinh(particles / KNEE_MM), np.arcsinh(votes / KNEE_MM)
     likelihoods = np.full(len(particles), _OUTLIER)
     for n in range(len(here)):

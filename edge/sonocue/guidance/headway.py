@@ -9,7 +9,13 @@ _PROGRESS_MM = 1.5
 _SMOOTHING_S = 0.3
 # Cued travel with no progress. Far from the view, images say less about distance.
 _BLOCKED_MM, _CLOSE_MM = 14.0, 13.0
-_ASTRAY_MM = {Axis.SLIDE: 45.0, Axis.SWEEP: 45.0, Axis.FAN: 10.0, Axis.ROCK: 10.0, Axis.ROTATE: 20.0}
+_ASTRAY_MM = {
+    Axis.SLIDE: 45.0,
+    Axis.SWEEP: 45.0,
+    Axis.FAN: 10.0,
+    Axis.ROCK: 10.0,
+    Axis.ROTATE: 20.0,
+}
 _MOST_LEAN_S = 2.0
 # A lean that swings the beam the way that a positive travel would carry it.
 _LEANS = {Axis.SLIDE: (Axis.ROCK, 1), Axis.SWEEP: (Axis.FAN, -1)}
@@ -34,7 +40,9 @@ class Headway:
         effort = self._efforts.setdefault((move.axis, move.sign), _Effort(distance_mm))
         effort.distance_mm += (distance_mm - effort.distance_mm) * min(elapsed_s / _SMOOTHING_S, 1)
         self._leant_s += elapsed_s * (self.cue_for(move).axis != move.axis)
-        effort.wasted_mm += elapsed_s * SPEEDS_MM_S[move.size]
+        effort.wasted_mm += (
+            elapsed_s * SPEEDS_MM_S[min(move.size, 2)]
+        )  # fast cues need as long to tell
         if effort.distance_mm < effort.closest_mm - _PROGRESS_MM:
             effort.closest_mm, effort.wasted_mm = effort.distance_mm, 0.0
         effort.blocked |= effort.wasted_mm > _BLOCKED_MM and effort.distance_mm < _CLOSE_MM

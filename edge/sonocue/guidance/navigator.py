@@ -13,7 +13,6 @@ from sonocue.guidance.moves import Moves
 READ_S = 0.7  # a cue stays this long before another may replace it
 _GLANCE_S = 0.35  # and this long before a hold for having gone far enough
 _SETTLE_S = DELAY_S + 0.1  # into a hold; until then, frames still show the hand moving
-_CONFIRM_S = DELAY_S + 0.3
 _PATIENCE_S = DELAY_S + 0.7
 
 # Gains, as `Moves` reckons them.
@@ -22,7 +21,9 @@ _WORTHWHILE = 0.5
 _INTERRUPT = 1.7  # how many times more it takes to leave a move unfinished
 _LEAST_SUPPORT = 0.45
 
+_DISTRUSTED_FRAMES = 4  # from an unrecognised one on, so that a fluke among them gives no cue
 _DOUBT_S = 0.5  # of unrecognised frames, before a hold becomes lost
+_FAR = 0.3  # with the target likelier than this, little headway is to be expected
 _FRUITLESS_S = 30.0
 _GOING_HOME_S = 5.5
 
@@ -31,13 +32,17 @@ ARRIVED = Advice(State.ARRIVED, reason="Keep the probe here.")
 
 
 class Navigator:
-    def __init__(self, tolerance: Floats, home: str) -> None:
-        """`tolerance` is how far from its middle the target usually shows, as a motion."""
+    def __init__(self, tolerance: Floats, home: str, cued_at: float = -math.inf) -> None:
+        """`tolerance` is how far from its middle the target usually shows, as a motion.
+
+        `cued_at` is when the operator last saw a cue, and so may have been moving.
+        """
         self._tolerance = tolerance
         self._unrecognised = Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
         self._fruitless = Advice(State.LOST, reason=f"Getting no closer. Start again at: {home}.")
         self._advice = CHECKING
         self._move: Cue | None = None  # what the beam should do, for which a lean may stand in
+        self._cued_at, self._distrusted = cued_at, 0
         self._since = self._recognised_at = self._began = -math.inf
         self._start_afresh()
 
@@ -49,36 +54,42 @@ class Navigator:
         """Take one new image's sighting, or None if it was not recognised."""
         if self._advice is self._fruitless and t - self._since < _GOING_HOME_S:
             return self._advice
-        if seen is None:
+        self._distrusted = _DISTRUSTED_FRAMES if seen is None else max(self._distrusted - 1, 0)
+        if seen is None or self._distrusted:
             self._arrival.interrupt()
             if t - self._recognised_at > _DOUBT_S:
                 self._start_afresh()
             return self._show(CHECKING if self._belief else self._unrecognised, t)
 
         elapsed_s, self._recognised_at = t - self._recognised_at, t
-        self._arrival.see(seen.on_target)
         if self._belief is None:
             self._belief = Belief(seen, self._tolerance, t)
             self._show(CHECKING, t)
-            self._since, self._began = t - DELAY_S, t  # no earlier cue has to run its course
+            self._since, self._began = min(max(t - DELAY_S, self._cued_at), t), t
         else:
             self._belief.observe(seen, t)
-        if move := self._move:
+        move = self._move
+        if move or (self._advice is CHECKING and t - self._since < DELAY_S - 0.02):
+            self._arrival.interrupt()  # only frames of a still probe count
+        else:
+            self._arrival.see(seen.on_target)
+        if move and seen.on_target < _FAR:
             left_mm = (seen.weights @ seen.votes * COMMON_SCALE)[move.axis.component]
             self._headway.note(move, move.sign * float(left_mm), elapsed_s)
 
+        moves = Moves(self._belief.ahead(), self._belief.tolerance)
         if self._advice is ARRIVED:
             self._began = t
-            return self._show(ARRIVED if self._arrival.near else CHECKING, t)
+            stays = self._arrival.holds and moves.best().gain < 2 * _WORTHWHILE
+            return self._show(ARRIVED if stays else CHECKING, t)
         if self._headway.astray or t - self._began > _FRUITLESS_S:
             self._start_afresh()
             return self._show(self._fruitless, t)
-        moves = Moves(self._belief.ahead(), self._belief.tolerance)
         return self._moving(move, moves, t) if move else self._resting(moves, t)
 
     def _resting(self, moves: Moves, t: float) -> Advice:
         still_s, best, arrival = t - self._since, moves.best(), self._arrival
-        if still_s < (_CONFIRM_S if arrival.near else _SETTLE_S):
+        if still_s < _SETTLE_S or arrival.pending:
             return CHECKING
         if arrival.confirmed and (best.gain < _CENTRING or arrival.near_misses > 1):
             return self._show(ARRIVED, t)

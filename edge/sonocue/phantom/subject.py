@@ -14,7 +14,7 @@ from sonocue.phantom.views import VERDICT_SLACK_MM, VIEWS, view_errors
 
 SIDES = ("right", "left")
 PIXEL_MM = 0.36
-_POPULATIONS = ("training", "validation", "test")
+POPULATIONS = ("training", "validation", "test")
 _BREATHS_PER_S = 0.25
 
 
@@ -25,7 +25,7 @@ class Subject:
         self, seed: int, side: str, cohort: str = "default", population: str = "test"
     ) -> None:
         self.side = side
-        rng = np.random.default_rng([_POPULATIONS.index(population), seed, SIDES.index(side)])
+        rng = np.random.default_rng([POPULATIONS.index(population), seed, SIDES.index(side)])
         lateral = 1.0 if side == "right" else -1.0
         width_mm = round(rng.uniform(*COHORTS[cohort].width_mm))
         self.anatomy = draw_anatomy(rng, COHORTS[cohort], lateral, width_mm)

@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from sonocue.arrays import Floats
+from sonocue.errors import InputError
 from sonocue.exam.protocol import Protocol
 from sonocue.phantom.expert import anywhere, examples, on_view
 from sonocue.phantom.skin import FAN, TURN
@@ -30,6 +31,15 @@ _LEGS = {
 _AT_REST = (0.35, 0.35, 1.5)
 _TILT_SD = 8.0
 _LEAST_TURN = -25.0
+
+
+def require_carotid(protocol: Protocol) -> None:
+    """The phantom can exercise only a bundle whose views and sides it has."""
+    if not (protocol.views.keys() <= VIEWS.keys() and set(protocol.sides) == set(SIDES)):
+        raise InputError(
+            "This bundle's views or sides are not the phantom's: "
+            "measure it with `sonocue eval --protocol replay --scans DIR`."
+        )
 
 
 def tour(subject: Subject, rng: np.random.Generator) -> Floats:

@@ -12,7 +12,7 @@ from sonocue.planner.search import Search, best_in_lanes
 
 HORIZONS = range(1, 9)
 _COST_SCALE = 0.1  # a lane that costs this much more has about a third of the say
-_COSINE_SCALE = 0.05  # and so has one whose anchor is this much less like the live state
+_COSINE_SCALE = 0.06  # and so has one whose anchor is this much less like the live state
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Planner:
 
 PLANNERS = {
     "default": Planner(
-        32,
+        48,
         Search(3, neighbours=3, straight_to_view=True, momentum_weight=0.0, reversal_weight=0.0),
         consensus=True,
     ),

@@ -16,6 +16,7 @@ _DECODE_AT = {
     1: cv2.IMREAD_GRAYSCALE,
 }
 _COARSEST_PIXEL_MM = 0.36
+_UNDECODED = 128  # what a decoder fills in after the data of a JPEG runs out
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Region:
         return next((n for n in _DECODE_AT if n * pixel_mm <= _COARSEST_PIXEL_MM), 1)
 
     def crop(self, frame: Frame) -> Image | None:
-        """None if the frame cannot be decoded, or is too small to hold the region."""
+        """None if the frame cannot be decoded whole, or is too small to hold the region."""
         screen, scale = frame.data, 1
         if isinstance(screen, bytes):
             scale = self.reduction
@@ -48,4 +49,6 @@ class Region:
         bottom, right = (self.top + self.height) // scale, (self.left + self.width) // scale
         if bottom > screen.shape[0] or right > screen.shape[1]:
             return None
-        return screen[top:bottom, left:right].copy()
+        image = screen[top:bottom, left:right].copy()
+        cut_short = isinstance(frame.data, bytes) and (image[-1] == _UNDECODED).all()
+        return None if cut_short else image
