@@ -17,7 +17,7 @@ from sonocue import Guide
 from sonocue.geometry import length_mm, motion_between, to_matrix
 from sonocue.guidance.belief import Sighting
 from sonocue.guidance.cues import Axis, Cue
-from sonocue.guidance.navigator import Navigator
+from sonocue.guidance.navigator import CHECKING, Navigator
 from sonocue.phantom.expert import on_view
 from sonocue.phantom.subject import SIDES, Subject
 from sonocue.pipeline import Pipeline
@@ -110,13 +110,13 @@ def test_lights_words_and_motion_agree(rig, bundle, side, cue):
     seen = Sighting(motion_between(pose, view)[None], np.ones(1), 0.0)
     advice = [navigator.update(seen, t) for t in np.arange(6) / 30][-1]
     assert advice.cue == cue
-    words = page.locator("#words")
-    before, acks, box.advice = words.inner_text(), link.acks, advice
-    expect(words).not_to_have_text(before, timeout=15_000)
-    expect(page.locator("body")).to_have_attribute("data-state", "guiding", timeout=15_000)
+    for shown in (CHECKING, advice):
+        acks, box.advice = link.acks, shown
+        expect(page.locator("body")).to_have_attribute("data-state", shown.state, timeout=15_000)
+    assert link.wait(5)
     assert link.acks > acks
 
-    meaning = MEANINGS[words.inner_text()]
+    meaning = MEANINGS[page.locator("#words").inner_text()]
     assert read_lights(collar) == meaning
     step = to_matrix(motion_for(*meaning))
     distances = length_mm(motion_between(np.stack([pose, pose @ step]), view))
@@ -150,6 +150,8 @@ def test_the_model_plans_the_way_back_from_pixels(guide, side, target, axis, sig
         view = subject.skin.pose(on_view(subject, target, np.array([[0, 0, 0.5]]))[0])
         image = subject.render(view @ to_matrix(motion), 0.0)
         if planned := guide.assess(image, subject.size_mm, side, target).motion:
-            signs.append(np.sign(planned[axis.component]))
+            # One frame cannot tell a fan from a sweep, so judge how the plane moves at the artery.
+            swing = planned[3] - np.degrees(planned[1] / subject.anatomy.artery_depth_mm)
+            signs.append(np.sign(swing if axis is Axis.FAN else planned[axis.component]))
     assert len(signs) >= 10
     assert signs.count(sign) >= 0.75 * len(signs)

@@ -21,6 +21,7 @@ from sonocue_collar.link import Link
 _STEER_S = 0.3
 _PAUSE_S = 5.0  # between one exam and the next
 _LONGEST_EXAM_S = 400.0
+_LEAST_JAW_MM = 20.0  # above the divider
 _ACK_WAIT_S = 0.5
 
 
@@ -41,10 +42,11 @@ class Demo:
         self._begin(SIDES[seed % len(SIDES)])
 
     def _begin(self, side: str) -> None:
-        """A new patient, who has all six views."""
+        """A new patient, who has all six views and room under the jaw to reach them."""
         while True:
             self.subject = Subject(int(self._rng.integers(1 << 62)), side)
-            if all(len(examples(self.subject, view)) for view in VIEWS):
+            roomy = self.subject.skin.jaw_mm >= _LEAST_JAW_MM
+            if roomy and all(len(examples(self.subject, view)) for view in VIEWS):
                 break
         self.hand = Hand(self.subject, anywhere(self.subject, self._rng), self._rng)
         self._operator = Operator(self.subject, self.hand, self._rng)

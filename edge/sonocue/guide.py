@@ -50,6 +50,7 @@ class Guide:
     def __init__(self, bundle: Bundle, planner: Planner | None = None) -> None:
         self.bundle, self.protocol = bundle, bundle.manifest.protocol
         self._planner = planner or named_planner()
+        self._aim: _Aim | None
         self._advice, self._cued_at = IDLE, -math.inf
         self.stop()
         # Compile now, so that the first real frame is not the slow one.
@@ -70,7 +71,7 @@ class Guide:
         self._aim = self._aim_at(side, target)
 
     def stop(self) -> None:
-        self._aim: _Aim | None = None
+        self._aim = None
         self._repeats = Repeats()
         self.forget()
 

@@ -61,7 +61,7 @@ def test_a_probe_that_will_not_travel_is_asked_to_lean():
         # Leaning the cable end back swings the beam forwards.
         return np.array([0, -cue.velocity[3] / 3, 0, 0, 0, 0])
 
-    shown, _ = run([0, 4, 0, 0, 0, 0], obey=under_the_jaw)
+    shown, _ = run([0, 2.8, 0, 0, 0, 0], obey=under_the_jaw)
     cues = [(cue.axis, cue.sign) for cue, _ in groupby(advice.cue for advice in shown) if cue]
     assert (cues[0], cues[-1]) == ((Axis.SWEEP, 1), (Axis.FAN, -1))
     assert shown[-1].state == "arrived"

@@ -96,7 +96,7 @@ def test_an_interrupted_fit_ends_where_an_unbroken_one_does(tmp_path):
             if step == fail_at:
                 raise KeyboardInterrupt
             x = torch.randn(64, 32)
-            return (model(x) - x).square().mean()
+            return (model(x) - x / 2).square().mean()
 
         fit(model, loss_at, 400, tmp_path / name, QUIET, "")
         return model.weight.detach()
@@ -105,4 +105,4 @@ def test_an_interrupted_fit_ends_where_an_unbroken_one_does(tmp_path):
         train("broken", fail_at=250)
     resumed = train("broken", fail_at=100)  # it would fail again if it began afresh
     assert torch.equal(resumed, train("unbroken"))
-    assert (resumed - torch.eye(32)).abs().max() < 0.2
+    assert (resumed - torch.eye(32) / 2).abs().max() < 0.2

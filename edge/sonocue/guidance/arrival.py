@@ -8,10 +8,10 @@ CONFIRM_FRAMES = 10
 # The mean probability of the target that confirms it: at first, and once several checks near the
 # view have found nothing better. A narrow view needs less, because its doubt is over a fraction of
 # a millimetre, which tremor alone covers.
-_ENOUGH = (0.96, 0.78)
+_ENOUGH = (0.965, 0.82)
 _ENOUGH_IF_NARROW = (0.8, 0.45)
 _NARROW_MM = 1.0
-_CHECKS = 5
+_CHECKS = 6
 _NEAR = 0.3
 
 
@@ -19,7 +19,7 @@ class Arrival:
     def __init__(self, tolerance: Floats) -> None:
         self._enough = _ENOUGH_IF_NARROW if tolerance[:2].min() < _NARROW_MM else _ENOUGH
         self._chances: deque[float] = deque(maxlen=CONFIRM_FRAMES)
-        self.near_misses = 0
+        self._near_misses = 0
 
     def see(self, on_target: float) -> None:
         self._chances.append(on_target)
@@ -29,7 +29,7 @@ class Arrival:
 
     def move_on(self) -> None:
         """A check has ended with no arrival."""
-        self.near_misses += self._chance > _NEAR
+        self._near_misses += self._chance > _NEAR
 
     @property
     def pending(self) -> bool:
@@ -49,7 +49,7 @@ class Arrival:
     @property
     def _bar(self) -> float:
         first, last = self._enough
-        return first + (last - first) * min(self.near_misses / _CHECKS, 1.0)
+        return first + (last - first) * min(self._near_misses / _CHECKS, 1.0)
 
     @property
     def _chance(self) -> float:

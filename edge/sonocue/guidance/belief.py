@@ -83,7 +83,7 @@ class Belief:
 
     def _draw(self, votes: Floats, weights: Floats, count: int) -> Floats:
         picked = np.arcsinh(votes[_resample(weights, count, self._rng.random())] / KNEE_MM)
-        return KNEE_MM * np.sinh(picked + 0.1 * self._rng.standard_normal(picked.shape))
+        return np.asarray(KNEE_MM * np.sinh(self._rng.normal(picked, 0.1)))
 
     def _motion(self, start: float, end: float) -> Floats:
         motion = np.zeros(5)
@@ -135,4 +135,4 @@ def _likelihoods(
 def _resample(weights: Floats, count: int, offset: float) -> Ints:
     """Evenly spaced draws, which lose less variety than independent ones."""
     edges = np.cumsum(weights)
-    return np.searchsorted(edges, (np.arange(count) + offset) * (edges[-1] / count))
+    return np.asarray(np.searchsorted(edges, (np.arange(count) + offset) * (edges[-1] / count)))

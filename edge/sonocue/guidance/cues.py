@@ -56,7 +56,7 @@ class Cue:
         """The motion that the cue asks for, per second."""
         velocity = np.zeros(6)
         velocity[self.axis.component] = self.sign * SPEEDS_MM_S[self.size]
-        return np.divide(velocity, COMMON_SCALE)
+        return np.asarray(velocity / COMMON_SCALE)
 
     def reverses(self, other: "Cue") -> bool:
         return self.axis == other.axis and self.sign != other.sign

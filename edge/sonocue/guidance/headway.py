@@ -16,7 +16,7 @@ _ASTRAY_MM = {
     Axis.ROCK: 10.0,
     Axis.ROTATE: 20.0,
 }
-_MOST_LEAN_S = 2.0
+_MOST_LEAN_S = {Axis.SLIDE: 2.0, Axis.SWEEP: 1.0}  # much fan would spoil a short axis
 # A lean that swings the beam the way that a positive travel would carry it.
 _LEANS = {Axis.SLIDE: (Axis.ROCK, 1), Axis.SWEEP: (Axis.FAN, -1)}
 
@@ -50,7 +50,7 @@ class Headway:
     def cue_for(self, move: Cue) -> Cue:
         """The move itself, or a lean where the probe will not travel."""
         effort = self._efforts.get((move.axis, move.sign))
-        if effort and effort.blocked and move.axis in _LEANS and self._leant_s < _MOST_LEAN_S:
+        if effort and effort.blocked and self._leant_s < _MOST_LEAN_S.get(move.axis, 0.0):
             axis, sign = _LEANS[move.axis]
             return Cue(axis, sign * move.sign, 1)
         return move

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from sonocue.arrays import Floats
 from sonocue.geometry import COMMON_SCALE
 from sonocue.guidance.arrival import Arrival
@@ -19,7 +21,11 @@ _PATIENCE_S = DELAY_S + 0.7
 _CENTRING = 0.2  # worth making even on the view, to get away from its edge
 _WORTHWHILE = 0.5
 _INTERRUPT = 1.7  # how many times more it takes to leave a move unfinished
-_LEAST_SUPPORT = 0.45
+_LEAST_SUPPORT = 0.38
+_MOST_CENTRINGS = 2
+# Votes understate what they can hardly see, such as a slight turn in short axis. So even where a
+# view is forgiving, steer as if it allowed no more than this.
+_LOOSEST = np.array([3.5, 2.2, 3.5, 3.5, 3.5, 3.5])
 
 _DISTRUSTED_FRAMES = 4  # from an unrecognised one on, so that a fluke among them gives no cue
 _DOUBT_S = 0.5  # of unrecognised frames, before a hold becomes lost
@@ -37,7 +43,7 @@ class Navigator:
 
         `cued_at` is when the operator last saw a cue, and so may have been moving.
         """
-        self._tolerance = tolerance
+        self._tolerance = np.minimum(tolerance, _LOOSEST)
         self._unrecognised = Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
         self._fruitless = Advice(State.LOST, reason=f"Getting no closer. Start again at: {home}.")
         self._advice = CHECKING
@@ -49,6 +55,7 @@ class Navigator:
     def _start_afresh(self) -> None:
         self._belief: Belief | None = None
         self._arrival, self._headway = Arrival(self._tolerance), Headway()
+        self._centrings = 0
 
     def update(self, seen: Sighting | None, t: float) -> Advice:
         """Take one new image's sighting, or None if it was not recognised."""
@@ -91,8 +98,11 @@ class Navigator:
         still_s, best, arrival = t - self._since, moves.best(), self._arrival
         if still_s < _SETTLE_S or arrival.pending:
             return CHECKING
-        if arrival.confirmed and (best.gain < _CENTRING or arrival.near_misses > 1):
-            return self._show(ARRIVED, t)
+        if arrival.confirmed:
+            if best.gain < _CENTRING or self._centrings == _MOST_CENTRINGS:
+                return self._show(ARRIVED, t)
+            self._centrings += 1
+            return self._cue(best.cue, t)
         if best.gain < _CENTRING and still_s < _PATIENCE_S:
             return CHECKING
         arrival.move_on()

@@ -54,7 +54,7 @@ def tour(subject: Subject, rng: np.random.Generator) -> Floats:
         freedom[:, 2] = ndtr(freedom[:, 2])
         leg = on_view(subject, view, freedom)
 
-        # Heavy tails: someone who follows cues is usually well off on one axis, and close on the rest.
+        # Heavy tails: someone following cues is often far off on one axis and close on the rest.
         closing = np.linspace(1.2, 0.6, approach + search)[:, None] * reach
         miss = np.sinh(_wander(rng, count).clip(-2.2, 2.2)) / 1.2
         leg[:, :3] += miss * np.vstack([closing, np.tile(_AT_REST, (rest, 1))])
