@@ -23,13 +23,15 @@ def demo(
     json: JsonOption = False,
 ) -> None:
     """Guide an exam on a simulated patient, through an emulated collar."""
+    from sonocue.bundle.archive import open_bundle
     from sonocue.demo import Demo
     from sonocue.guide import Guide
     from sonocue_collar.emulator import Emulator
     from sonocue_collar.link import Link
 
+    opened = open_bundle(bundle)
     notes.print("Starting. The first run compiles for about half a minute.")
-    guide = Guide.open(bundle)
+    guide = Guide(opened)
     with Emulator() as collar, Link(collar.port) as link:
         station = Demo(guide, collar, link, seed)
         if headless:

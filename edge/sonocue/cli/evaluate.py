@@ -37,11 +37,13 @@ def evaluate(
     json: JsonOption = False,
 ) -> None:
     """Measure guidance on subjects that the model has never seen."""
+    from sonocue.bundle.archive import open_bundle
     from sonocue.evaluation.figures import summarise
     from sonocue.evaluation.study import Study
     from sonocue.workers import map_numbers
 
     study = Study(protocol, planner, horizon, cohort, population, seed, bundle, scans)
+    open_bundle(bundle)  # a bad one is refused before any worker starts
     with progress_bars() as progress:
         outcomes = map_numbers(study.episode, episodes, jobs)
         figures = summarise(list(progress.track(outcomes, episodes, description="Episodes")))
