@@ -1,6 +1,4 @@
-PYTHON ?= python3
-# The release that trained the demo bundle. Set TORCH=torch for the newest.
-TORCH ?= torch==2.13.0
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-video bench demo-bundle paper-bundle
@@ -52,5 +50,5 @@ paper-bundle: .venv/all.stamp
 	touch $@
 
 .venv/all.stamp: .venv/base.stamp
-	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[train,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,dev]'
 	touch $@

@@ -1,7 +1,7 @@
 """Names for the arrays that pass between stages, and the one way that we compile kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,11 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Image = NDArray[np.uint8]
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 # Everything but "no NaNs" and "no infinities": both carry meaning in our arrays.
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba, cached on disk and free of the GIL.
 
     The cache misses changes to callees in other files, so a kernel calls only its own file's.
@@ -24,4 +22,4 @@ def kernel(function: _Function) -> _Function:
     import numba  # here, so that modules which need only the names above load quickly
 
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
-    return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))

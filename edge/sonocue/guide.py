@@ -61,7 +61,7 @@ class Guide:
             rehearsal.update(Sighting(np.zeros((1, 6)), np.ones(1), 0.0), t)
 
     @classmethod
-    def open(cls, path: Path | str | None = None) -> "Guide":
+    def open(cls, path: Path | str | None = None) -> Guide:
         """Open a bundle file, or the demo bundle."""
         return cls(open_bundle(path))
 

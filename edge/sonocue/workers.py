@@ -4,16 +4,15 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from typing import TypeVar
 
 import cv2
 
-_Result = TypeVar("_Result")
 
-
-def map_numbers(job: Callable[[int], _Result], count: int, jobs: int | None) -> Iterator[_Result]:
+def map_numbers[Result](
+    job: Callable[[int], Result], count: int, jobs: int | None
+) -> Iterator[Result]:
     """`job(0)` to `job(count - 1)`, in order. With no `jobs`, one process for each core."""
-    jobs = min(jobs or os.cpu_count() or 1, count)
+    jobs = min(jobs or os.process_cpu_count() or 1, count)
     if jobs == 1:
         yield from map(job, range(count))
         return

@@ -48,7 +48,7 @@ class Emulator:
         self._plugged_in = False
         self._thread.join()
 
-    def __enter__(self) -> "Emulator":
+    def __enter__(self) -> Emulator:
         return self
 
     def __exit__(self, *_: object) -> None:

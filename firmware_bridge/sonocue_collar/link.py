@@ -93,7 +93,7 @@ class Link:
             self._closed.set()
         self._thread.join()
 
-    def __enter__(self) -> "Link":
+    def __enter__(self) -> Link:
         return self
 
     def __exit__(self, *_: object) -> None:

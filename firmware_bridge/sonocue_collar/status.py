@@ -1,12 +1,12 @@
 """How things stand with the collar, in words that say what to do about it."""
 
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 
 from sonocue_collar.firmware.protocol import Report
 
 
-class Condition(str, Enum):
+class Condition(StrEnum):
     SEARCHING = "searching"
     ABSENT = "absent"
     BUSY = "busy"

@@ -32,7 +32,7 @@ class Frames:
     held_out: NDArray[np.bool_]  # its subject is kept for validation
 
     @classmethod
-    def open(cls, folder: Path) -> "Frames":
+    def open(cls, folder: Path) -> Frames:
         arrays = {path.stem: np.load(path, mmap_mode="r") for path in folder.glob("*.npy")}
         return cls(**{name: np.asarray(array) for name, array in arrays.items()})
 

@@ -74,7 +74,7 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
 
 
 def _teach(
-    student: Learner, frames: Frames, recipe: Recipe, stages: "_Stages", progress: Progress
+    student: Learner, frames: Frames, recipe: Recipe, stages: _Stages, progress: Progress
 ) -> tuple[torch.Tensor, str]:
     """Returns the teacher's state for each frame, and what the card should say of the training."""
     teacher = ScanTeacher(frames, recipe.goal_head)
@@ -97,7 +97,7 @@ def _carry_on(
     start: Bundle,
     frames: Frames,
     recipe: Recipe,
-    stages: "_Stages",
+    stages: _Stages,
     progress: Progress,
 ) -> str:
     batches, steps = Batches(frames, seed=4), recipe.student_steps

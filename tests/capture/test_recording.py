@@ -34,7 +34,7 @@ def write(path):
         options = {"movflags": "faststart"} if path.stem == "streaming" else {}
         with av.open(path, "w", options=options) as container:
             stream = container.add_stream("mpeg4" if path.suffix == ".avi" else "libx264", 20)
-            stream.width, stream.height = 128, 96
+            stream.cctx.width, stream.cctx.height = 128, 96
             for picture in pictures():
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
             container.mux(stream.encode(None))

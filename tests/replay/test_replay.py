@@ -26,7 +26,7 @@ def clip(tmp_path_factory, taught, scan):
     video.wire = "bgr"
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 10, {"preset": "ultrafast"})
-        stream.width, stream.height = video.size
+        stream.cctx.width, stream.cctx.height = video.size
         for number, act in enumerate(SCRIPT):
             for frame in scan(video, (number * EACH + np.arange(EACH)) / 10, act):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.data, "bgr24")))

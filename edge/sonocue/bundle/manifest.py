@@ -32,7 +32,7 @@ class Manifest(BaseModel):
     members: dict[str, str] = Field(default={}, description="Each file's SHA-256")
 
     @model_validator(mode="after")
-    def _every_view_has_a_tolerance(self) -> "Manifest":
+    def _every_view_has_a_tolerance(self) -> Manifest:
         if self.thresholds.tolerances.keys() != self.protocol.views.keys():
             raise ValueError("each view needs a tolerance")
         return self

@@ -64,7 +64,7 @@ class Grabber:
         self._closed.set()
         self._thread.join(1.0)  # a stalled read cannot be interrupted
 
-    def __enter__(self) -> "Grabber":
+    def __enter__(self) -> Grabber:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,7 +81,7 @@ class Grabber:
                     capture.release()  # or it comes back under another number
             except GrabberError as error:
                 self.trouble = str(error)
-            except (cv2.error, OSError):
+            except cv2.error, OSError:
                 self.trouble = "The grabber failed. If that lasts, replug it."
             self._closed.wait(_RETRY_S)
 

@@ -45,7 +45,7 @@ def read(path: Path, fps: float) -> Iterator[Frame]:
 @contextmanager
 def _opened(path: Path) -> Iterator[InputContainer]:
     try:
-        with av.open(f"file:{path}", options=_ONLY_FILES, metadata_errors="ignore") as container:
+        with av.open(path, options=_ONLY_FILES) as container:
             if not container.streams.video:
                 raise InputError(f"{path} has no video in it: export it again.")
             yield container

@@ -63,7 +63,7 @@ def demo(
         )
 
 
-def _show(station: "Demo", port: int, browser: bool) -> None:
+def _show(station: Demo, port: int, browser: bool) -> None:
     import threading
     import webbrowser
     from contextlib import suppress

@@ -177,7 +177,7 @@ def check(
         raise typer.Exit(1)
 
 
-def _read(file: Path | None, state: Path) -> "Profile":
+def _read(file: Path | None, state: Path) -> Profile:
     from sonocue.screen.profile import read_profile
 
     return read_profile(file or own_profile(state))

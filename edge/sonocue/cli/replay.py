@@ -66,7 +66,7 @@ def replay(
     snapshots = play(Guide(opened), recording, known, side, target)
     with ringed_copy(out) if out else nullcontext(lambda _: None) as add:
 
-        def copied(now: "Snapshot") -> "Snapshot":
+        def copied(now: Snapshot) -> Snapshot:
             add(now)
             return now
 
@@ -75,8 +75,8 @@ def replay(
 
 
 def _screen(
-    recording: "Recording", path: Path | None, marker: str | None, size: str | None, box: str | None
-) -> "Profile | None":
+    recording: Recording, path: Path | None, marker: str | None, size: str | None, box: str | None
+) -> Profile | None:
     from sonocue.replay.play import survey
     from sonocue.screen.profile import read_profile
 
@@ -94,7 +94,7 @@ def _screen(
     )
 
 
-def _report(snapshots: Iterable["Snapshot"], count: int, json: bool) -> Counter[str]:
+def _report(snapshots: Iterable[Snapshot], count: int, json: bool) -> Counter[str]:
     """Each frame as JSON, or else each change in words."""
     from sonocue.guidance.wording import headline
 
@@ -116,7 +116,7 @@ def _report(snapshots: Iterable["Snapshot"], count: int, json: bool) -> Counter[
     return states
 
 
-def _summary(states: Counter[str], known: "Profile | None", surveyed: bool) -> str:
+def _summary(states: Counter[str], known: Profile | None, surveyed: bool) -> str:
     counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
     lines = [f"Frames: {counts}."]
     if known and surveyed:

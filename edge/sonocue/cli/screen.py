@@ -26,7 +26,7 @@ def own_profile(state: Path) -> Path:
     return state.expanduser() / "profile.json"
 
 
-def parse_marker(text: str) -> "Marker":
+def parse_marker(text: str) -> Marker:
     if text not in ("left", "right"):
         raise InputError(f"The marker cannot be {text!r}: say left or right, as on the screen.")
     return "left" if text == "left" else "right"

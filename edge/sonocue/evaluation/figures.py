@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 from scipy.stats import binomtest
 
 from sonocue.arrays import Image
 
 Figures = dict[str, Any]
-_Item = TypeVar("_Item")
 _STILLS = 8
 
 
@@ -51,7 +50,7 @@ class Still:
     label: str  # what it truly shows
 
 
-def spaced(items: list[_Item]) -> list[_Item]:
+def spaced[Item](items: list[Item]) -> list[Item]:
     """Enough for a filmstrip, from the first to the last."""
     places = sorted({n * (len(items) - 1) // (_STILLS - 1) for n in range(_STILLS)})
     return [items[place] for place in places]

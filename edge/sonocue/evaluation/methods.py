@@ -77,7 +77,7 @@ class Method:
     settings: tuple[tuple[str, float], ...] = ()
 
     @classmethod
-    def of(cls, name: str, **settings: float) -> "Method":
+    def of(cls, name: str, **settings: float) -> Method:
         require_one_of("planner", name, method_names())
         defaults = cls(name).values
         for key, value in settings.items():

@@ -41,7 +41,7 @@ class Trial:
     @classmethod
     def draw(
         cls, recording: Recording, target: str, lacking: int, rng: np.random.Generator
-    ) -> "Trial":
+    ) -> Trial:
         starts = [n for n, label in enumerate(recording.labels) if label != target]
         return cls(recording, target, int(rng.choice(starts)), lacking)
 

@@ -17,7 +17,7 @@ class Protocol(BaseModel):
     sides: tuple[str, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _home_is_a_view(self) -> "Protocol":
+    def _home_is_a_view(self) -> Protocol:
         if self.home not in self.views or NO_VIEW in self.views:
             raise ValueError(f"home must be one of the views, and no view may be {NO_VIEW!r}")
         return self

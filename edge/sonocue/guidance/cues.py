@@ -1,7 +1,7 @@
 """What the guide can say: its states, and the ten cues in three sizes."""
 
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 
 import numpy as np
 
@@ -9,12 +9,7 @@ from sonocue.arrays import Floats
 from sonocue.geometry import COMMON_SCALE
 
 
-class _Word(str, Enum):
-    def __str__(self) -> str:
-        return str(self.value)
-
-
-class State(_Word):
+class State(StrEnum):
     IDLE = "idle"
     GUIDING = "guiding"
     HOLD = "hold"
@@ -26,7 +21,7 @@ class State(_Word):
     FAULT = "fault"
 
 
-class Axis(_Word):
+class Axis(StrEnum):
     """No axis runs along z: force is not measured, and pressing on the sinus can cause a faint."""
 
     SLIDE = "slide"
@@ -58,7 +53,7 @@ class Cue:
         velocity[self.axis.component] = self.sign * SPEEDS_MM_S[self.size]
         return np.asarray(velocity / COMMON_SCALE)
 
-    def reverses(self, other: "Cue") -> bool:
+    def reverses(self, other: Cue) -> bool:
         return self.axis == other.axis and self.sign != other.sign
 
 

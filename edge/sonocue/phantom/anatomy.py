@@ -255,7 +255,7 @@ class _Neck:
     def _plaque(self, thickness_mm: float) -> None:
         u, ica = self.rng.uniform, self.carotid.ica
         shape = spindle(normal(self.rng, -1, 7, -40, 12), u(2.5, 12.5))
-        half = min(thickness_mm / 2, 0.6 * ica.radius_mm.max()) * shape
+        half = min(thickness_mm / 2, 0.6 * float(ica.radius_mm.max())) * shape
         # Plaque forms on the outer wall, away from the flow divider.
         x, _, z = (ica.centre - self.carotid.eca.centre)[np.searchsorted(LEVELS_MM, 0)]
         bearing = np.arctan2(z, x) + u(-1.5, 1.5)

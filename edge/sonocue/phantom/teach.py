@@ -29,7 +29,7 @@ def teach(video: ScreenVideo, acts: Sequence[Act] = (Act.LIVE, Act.FROZEN, Act.C
     def record(act: Act) -> list[Image]:
         video.act = act
         poses = (subject.skin.pose(anywhere(subject, rng)) for _ in _TIMES_S)
-        return list(thinned(map(video.screen, poses, _TIMES_S)))
+        return list(thinned(map(video.screen, poses, _TIMES_S, strict=True)))
 
     lives = [Live(video.region_in(act).size_mm, record(act)) for act in acts if act not in _MODES]
     others = [NotLive(_MODES[act], record(act)) for act in acts if act in _MODES]

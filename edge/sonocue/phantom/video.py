@@ -77,7 +77,7 @@ class ScreenVideo(Video):
         size_mm = self.subject.size_mm[0], self._monitor.depth_mm(act)
         return Region(box.left, box.top, box.width, box.height, size_mm, self._layout.marker)
 
-    def rewound(self) -> "ScreenVideo":
+    def rewound(self) -> ScreenVideo:
         """The same scanner, with nothing in its memory."""
         fresh = copy(self)
         fresh._poses, fresh._loop = deque(maxlen=LAG_FRAMES + 1), deque(maxlen=_CINE_FRAMES)

@@ -54,7 +54,7 @@ class Atlas:
             np.save(folder / name, array)
 
     @classmethod
-    def open(cls, folder: Path) -> "Atlas":
+    def open(cls, folder: Path) -> Atlas:
         """Map the files into memory. Check their hashes first: usearch trusts what it maps."""
         index = Index.restore(folder / _INDEX_FILE, view=True, expansion_search=_SEARCH_BREADTH)
         if index is None:

@@ -26,10 +26,11 @@ _UNLIT, _TEXT = (45, 45, 45), (235, 235, 235)
 @contextmanager
 def ringed_copy(path: Path) -> Iterator[Callable[[Snapshot], None]]:
     """Yield a function that adds a frame. The MP4 appears only when it is whole."""
-    with replacing(path) as scratch, av.open(f"file:{scratch}", "w", format="mp4") as container:
+    with replacing(path) as scratch, av.open(scratch, "w", format="mp4") as container:
         stream = container.add_stream("libx264", 30, {"preset": "veryfast", "crf": "20"})
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
-        stream.codec_context.time_base = Fraction(1, 1000)
+        codec = stream.cctx
+        codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        codec.time_base = Fraction(1, 1000)
         last_ms = -1
 
         def add(now: Snapshot) -> None:

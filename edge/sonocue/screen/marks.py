@@ -28,7 +28,7 @@ class Mark(BaseModel):
     grey: str  # row by row, a byte a pixel, deflated, in Base64
 
     @classmethod
-    def of(cls, box: Box, pixels: Image) -> "Mark":
+    def of(cls, box: Box, pixels: Image) -> Mark:
         return cls(box=box, grey=base64.b64encode(zlib.compress(pixels.tobytes(), 9)).decode())
 
     @property
@@ -43,7 +43,7 @@ class Mark(BaseModel):
         return bool(np.ptp(known) < 24 and (known.max() < 100 or known.size == self.box.area))
 
     @model_validator(mode="after")
-    def _fills_its_box(self) -> "Mark":
+    def _fills_its_box(self) -> Mark:
         if not all(SIDES[0] <= side <= SIDES[1] for side in (self.box.width, self.box.height)):
             raise ValueError(f"a mark is {SIDES[0]} to {SIDES[1]} pixels each way")
         try:

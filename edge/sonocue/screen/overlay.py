@@ -75,7 +75,7 @@ def _has_colour(image: Image, pixel_mm: float) -> bool:
         return False
     pixels = cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb)[::2, ::2].reshape(-1, 3)
     least = _COLOUR_MM2 / (2 * pixel_mm) ** 2
-    grey, chroma = pixels[:, 0], pixels[:, 1:] - np.float32(128)
+    grey, chroma = np.asarray(pixels[:, 0], np.uint8), pixels[:, 1:] - np.float32(128)
     shade = grey // 16
     counts = np.bincount(shade)
     seen = counts > 0

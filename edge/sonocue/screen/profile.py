@@ -59,7 +59,7 @@ class Profile(_Part):
     signs: tuple[Sign, ...] = Field((), max_length=len(MODES))
 
     @model_validator(mode="after")
-    def _lies_on_its_screen(self) -> "Profile":
+    def _lies_on_its_screen(self) -> Profile:
         images = [depth.image for depth in self.depths]
         margins = [margin for depth in self.depths for margin in depth.margins]
         marks = [mark.box for mark in self.marks.values()]

@@ -43,7 +43,7 @@ class Sample:
     swing: Image
 
     @classmethod
-    def of(cls, screens: list[Image]) -> "Sample":
+    def of(cls, screens: list[Image]) -> Sample:
         ordered = list(screens)
         for last in range(len(ordered) - 1, 0, -1):  # sorts each pixel, far faster than np.sort
             for n in range(last):

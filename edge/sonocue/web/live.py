@@ -24,7 +24,7 @@ async def converse(socket: WebSocket, station: Station) -> None:
     with suppress(WebSocketDisconnect):
         try:
             await _answer(socket, station)
-        except (ValidationError, InputError):
+        except ValidationError, InputError:
             await socket.close(status.WS_1008_POLICY_VIOLATION, "Not a valid command")
 
 
