@@ -1,7 +1,7 @@
 """Guidance for a Python program: B-mode images in, cues out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 
@@ -10,10 +10,13 @@ import numpy as np
 from sonocue.arrays import Floats, Image
 from sonocue.bundle.archive import Bundle, open_bundle
 from sonocue.errors import InputError
+from sonocue.exam.clip import Clip
+from sonocue.geometry import length_mm
 from sonocue.guidance.belief import Sighting
 from sonocue.guidance.cues import Advice, State
 from sonocue.guidance.navigator import Navigator
 from sonocue.planner.planner import Plan, Planning, named_planner
+from sonocue.planner.returning import TOLERANCE, Returning
 from sonocue.screen.contact import in_contact
 from sonocue.screen.repeats import Repeats
 
@@ -22,6 +25,7 @@ IMAGE_PIXELS = (16, 8192)
 IMAGE_MM = (10.0, 300.0)
 _FROZEN_S = 0.3
 
+NO_EXAMINER = "This model cannot return to a saved view: ask a maintainer for a newer one."
 IDLE = Advice(State.IDLE, reason="Choose a side to start.")
 NO_CONTACT = Advice(State.NO_CONTACT, reason="Put the probe on the skin, with gel.")
 FROZEN = Advice(State.PAUSED, reason="The picture is not changing. Unfreeze the scanner.")
@@ -35,10 +39,22 @@ class Assessment:
 
 
 @dataclass(frozen=True)
+class Look:
+    """What one new image of tissue showed. The last two mean nothing unless it was recognised."""
+
+    canvas: Image
+    recognised: bool
+    on_target: float
+    remaining_mm: float
+
+
+@dataclass(frozen=True)
 class _Aim:
     side: int
     target: int
     tolerance: Floats
+    returning: Returning | None = None
+    patient: bool = False
 
 
 class Guide:
@@ -51,6 +67,7 @@ class Guide:
         self.bundle, self.protocol = bundle, bundle.manifest.protocol
         self._planner = planner or named_planner()
         self._aim: _Aim | None
+        self.look: Look | None = None  # from the last step, if its image was new
         self._advice, self._cued_at = IDLE, -math.inf
         self.stop()
         # Compile now, so that the first real frame is not the slow one.
@@ -65,10 +82,22 @@ class Guide:
         """Open a bundle file, or the demo bundle."""
         return cls(open_bundle(path))
 
-    def start(self, side: str, target: str) -> None:
-        """Begin guiding to a view, with no history."""
+    def start(
+        self, side: str, target: str, *, saved: Clip | None = None, patient: bool = False
+    ) -> None:
+        """Begin guiding to a view, or back to a `saved` image of it, with no history.
+
+        A `patient` guide does not give up for time alone.
+        """
         self.stop()  # a refused side or target must not leave the old one guiding
-        self._aim = self._aim_at(side, target)
+        aim = replace(self._aim_at(side, target), patient=patient)
+        if saved:
+            if not self.bundle.examiner:
+                raise InputError(NO_EXAMINER)
+            goal = self._canvas(saved.image, saved.size_mm)
+            returning = Returning(self.bundle.examiner, goal, aim.side)
+            aim = replace(aim, tolerance=TOLERANCE, returning=returning)
+        self._aim = aim
 
     def stop(self) -> None:
         self._aim = None
@@ -85,7 +114,7 @@ class Guide:
         """Take the next frame of the stream. `t` is its time in seconds, on any steady clock."""
         if not _is_within(t, -1e15, 1e15):
             raise InputError(f"t is {t!r}: give the frame's time in seconds.")
-        canvas = self._canvas(image, size_mm)
+        canvas, self.look = self._canvas(image, size_mm), None
         if self._aim is None:
             return IDLE
         if not 0 <= t - self._fresh_at <= MAX_GAP_S:
@@ -102,11 +131,16 @@ class Guide:
         self._fresh_at = t
 
         views, plan = self._look(canvas, self._aim, self._previous)
+        on_target = float(views[self._aim.target])
+        if plan and self._aim.returning:
+            votes, weights, on_target = self._aim.returning.votes(canvas)
+            plan = replace(plan, votes=votes, weights=weights)
         self._previous = plan.motion if plan else np.zeros(6)
-        seen = Sighting(plan.votes, plan.weights, float(views[self._aim.target])) if plan else None
+        self.look = Look(canvas, plan is not None, on_target, float(length_mm(self._previous)))
+        seen = Sighting(plan.votes, plan.weights, on_target) if plan else None
         if self._navigator is None:
             home = self.protocol.views[self.protocol.home]
-            self._navigator = Navigator(self._aim.tolerance, home, self._cued_at)
+            self._navigator = Navigator(self._aim.tolerance, home, self._cued_at, self._aim.patient)
         self._advice = self._navigator.update(seen, t)
         if self._advice.cue:
             self._cued_at = t

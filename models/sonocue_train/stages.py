@@ -69,7 +69,7 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
         thresholds=validation.thresholds,
     )
     card = model_card(manifest, infos, frames, schooling, student.encoder, atlases, validation)
-    write_bundle(out, manifest, model, atlases, card)
+    write_bundle(out, Bundle(manifest, encoder, tuple(atlases), card))
     out.with_name(f"{out.stem}.card.md").write_text(card, "utf-8")
 
 

@@ -5,11 +5,13 @@ import json
 import shutil
 import tempfile
 import zlib
+from compression.zstd import ZstdError
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_ZSTANDARD, BadZipFile, ZipFile, ZipInfo
 
 from sonocue.bundle.manifest import FORMAT, Manifest
+from sonocue.encoder.examiner import Examiner
 from sonocue.encoder.onnx import OnnxEncoder
 from sonocue.errors import InputError, one_line
 from sonocue.planner.atlas import Atlas
@@ -17,6 +19,7 @@ from sonocue.planner.atlas import Atlas
 DEMO_BUNDLE = Path(__file__).parent / "demo" / "carotid.sonocue"
 MAX_UNPACKED_BYTES = 4 << 30
 _MANIFEST, _ENCODER, _CARD = "manifest.json", "encoder.onnx", "card.md"
+_EXAMINER = "examiner-look.onnx", "examiner-compare.onnx"
 
 
 @dataclass(frozen=True)
@@ -25,25 +28,27 @@ class Bundle:
     encoder: OnnxEncoder
     atlases: tuple[Atlas, ...]  # one for each of the protocol's sides
     card: str
+    examiner: Examiner | None = None
 
 
-def write_bundle(
-    path: Path, manifest: Manifest, encoder: bytes, atlases: list[Atlas], card: str
-) -> None:
+def write_bundle(path: Path, bundle: Bundle) -> None:
     """The file appears whole or not at all."""
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         folder = Path(scratch)
-        (folder / _ENCODER).write_bytes(encoder)
-        (folder / _CARD).write_text(card, "utf-8")
-        for side, atlas in enumerate(atlases):
+        (folder / _ENCODER).write_bytes(bundle.encoder.model)
+        (folder / _CARD).write_text(bundle.card, "utf-8")
+        if bundle.examiner:
+            for name, model in zip(_EXAMINER, bundle.examiner.models, strict=True):
+                (folder / name).write_bytes(model)
+        for side, atlas in enumerate(bundle.atlases):
             atlas.save(folder / f"atlas-{side}")
         files = sorted(file for file in folder.rglob("*") if file.is_file())
         members = {file.relative_to(folder).as_posix(): _sha256(file) for file in files}
-        manifest = manifest.model_copy(update={"members": members})
+        manifest = bundle.manifest.model_copy(update={"members": members})
         (folder / _MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         with ZipFile(folder / "bundle", "w") as archive:
             for name in (_MANIFEST, *members):  # undated, so that equal contents give equal files
-                archive.writestr(ZipInfo(name), (folder / name).read_bytes(), ZIP_DEFLATED)
+                archive.writestr(ZipInfo(name), (folder / name).read_bytes(), ZIP_ZSTANDARD, 19)
         shutil.move(folder / "bundle", path)
 
 
@@ -56,15 +61,17 @@ def open_bundle(path: Path | str | None = None) -> Bundle:
             folder = Path(scratch)
             manifest = _unpack(archive, folder)
             sides = range(len(manifest.protocol.sides))
+            examiner = [(folder / n).read_bytes() for n in _EXAMINER if n in manifest.members]
             return Bundle(
                 manifest,
                 OnnxEncoder((folder / _ENCODER).read_bytes()),
                 tuple(Atlas.open(folder / f"atlas-{side}") for side in sides),
                 (folder / _CARD).read_text("utf-8"),
+                Examiner(*examiner) if len(examiner) == len(_EXAMINER) else None,
             )
     except OSError as error:
         raise InputError(f"Cannot open the bundle {path}: {one_line(error)}.") from error
-    except (BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
+    except (BadZipFile, zlib.error, ZstdError, KeyError, ValueError, EOFError) as error:
         raise InputError(
             f"{path} is not a bundle that this sonocue can use ({one_line(error)}): "
             "copy it again, or make one with `sonocue train`."

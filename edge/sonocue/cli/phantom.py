@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from sonocue.cli.console import JobsOption, progress_bars
+from sonocue.errors import InputError
 
 
 def phantom_scans(
@@ -16,6 +17,9 @@ def phantom_scans(
     expert: Annotated[
         bool, typer.Option("--expert", help="Direct tours with few labels, as in the paper.")
     ] = False,
+    visits: Annotated[
+        bool, typer.Option("--visits", help="Mix several visits in a scan, for the examiner.")
+    ] = False,
     jobs: JobsOption = None,
 ) -> None:
     """Write tracked scans of the phantom's training subjects. Run it again to carry on."""
@@ -23,8 +27,10 @@ def phantom_scans(
     from sonocue.scans.format import write_protocol
     from sonocue.workers import map_numbers
 
+    if expert and visits:
+        raise InputError("--expert and --visits are two kinds of scan: choose one.")
     write_protocol(out, PROTOCOL)
     with progress_bars() as progress:
-        scanned = map_numbers(partial(write_subject, out, first, expert), subjects, jobs)
+        scanned = map_numbers(partial(write_subject, out, first, expert, visits), subjects, jobs)
         for _ in progress.track(scanned, subjects, description="Scanning subjects"):
             pass

@@ -40,14 +40,18 @@ ARRIVED = Advice(State.ARRIVED, reason="Keep the probe here.")
 
 
 class Navigator:
-    def __init__(self, tolerance: Floats, home: str, cued_at: float = -math.inf) -> None:
+    def __init__(
+        self, tolerance: Floats, home: str, cued_at: float = -math.inf, patient: bool = False
+    ) -> None:
         """`tolerance` is how far from its middle the target usually shows, as a motion.
 
-        `cued_at` is when the operator last saw a cue, and so may have been moving.
+        `cued_at` is when the operator last saw a cue, and so may have been moving. A `patient`
+        navigator leaves it to its caller to say when the view has taken too long.
         """
         self._tolerance, self._aim = tolerance, np.minimum(tolerance, _LOOSEST)
         self._unrecognised = Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
         self._fruitless = Advice(State.LOST, reason=f"Getting no closer. Start again at: {home}.")
+        self._limit_s = math.inf if patient else _FRUITLESS_S
         self._advice = CHECKING
         self._move: Cue | None = None  # what the beam should do, for which a lean may stand in
         self._cued_at, self._distrusted = cued_at, 0
@@ -92,7 +96,7 @@ class Navigator:
             self._began = t
             stays = self._arrival.holds and moves.best().gain < _URGENT
             return self._show(ARRIVED if stays else CHECKING, t)
-        if self._headway.astray or t - self._began > _FRUITLESS_S:
+        if self._headway.astray or t - self._began > self._limit_s:
             self._start_afresh()
             return self._show(self._fruitless, t)
         return self._moving(move, moves, t) if move else self._resting(moves, t)

@@ -81,17 +81,18 @@ def _paint(
         if tube != last_tube:
             # Straighten the tube about the level at which the ray passes its centre.
             last_tube, drape, t = tube, forms[tube, 1], 15.0
+            slid_x, slid_y = forms[tube, 5], forms[tube, 6]
             for _ in range(2):
                 x, y = origin[0] + t * ray[0], origin[1] + t * ray[1]
-                i, f = _level(sections, y)
+                i, f = _level(sections, y - slid_y)
                 t = (sections[tube, i, 1] + drape * _skin(curves, x, y) - origin[2]) / ray[2]
                 t = min(max(t, 0.0), 70.0)
             x, y, z = origin[0] + t * ray[0], origin[1] + t * ray[1], origin[2] + t * ray[2]
-            i, f = _level(sections, y)
+            i, f = _level(sections, y - slid_y)
             slope_x, slope_z = sections[tube, i, 4], sections[tube, i, 5]
             a = sections[tube, i, 2] * (1 - f) + sections[tube, i + 1, 2] * f
             b = sections[tube, i, 3] * (1 - f) + sections[tube, i + 1, 3] * f
-            dx = x - sections[tube, i, 0] - f * LEVEL_STEP_MM * slope_x
+            dx = x - slid_x - sections[tube, i, 0] - f * LEVEL_STEP_MM * slope_x
             missed = min(a, b) < 0.05 or abs(dx) > 2.0 * a + b + 3.0
             if not missed:
                 dz = z - sections[tube, i, 1] - f * LEVEL_STEP_MM * slope_z
@@ -100,7 +101,9 @@ def _paint(
                 a *= 1 + forms[tube, 3] * swell[0]
                 b *= 1 + forms[tube, 3] * swell[0] + forms[tube, 4] * swell[1]
                 if forms[tube, 2] > 0:
-                    lift, bulge = _noise(volume, x / 3.5, y / 10, grain + 3.7 * tube)
+                    lift, bulge = _noise(
+                        volume, (x - slid_x) / 3.5, (y - slid_y) / 10, grain + 3.7 * tube
+                    )
                     dz += 0.6 * forms[tube, 2] * lift
                     dx += 0.7 * forms[tube, 2] * bulge
                     b *= 1 + 0.12 * forms[tube, 2] * bulge
@@ -156,7 +159,7 @@ def receive(
     curves: Vector,
     swell: tuple[float, float],
     volume: Noise,
-    grain: float,
+    grains: tuple[float, float],
     gel_mm: float,
     size_mm: tuple[float, float],
     slice_mm: float,
@@ -166,10 +169,10 @@ def receive(
     """Fill `out` with echo amplitudes, the marker on the left.
 
     `swell` is the phase of the pulse and of the breath. `speckle` is its strength, then its
-    grain's width and depth. `grain` picks the subject's own part of the noise.
+    grain's width and depth. `grains` pick the parts of the noise for tissue and for speckle.
     """
     rows, columns = out.shape
-    coats = tubes[2]
+    (_, forms, coats), (grain, speckle_grain) = tubes, grains
     step_mm, pitch_mm = size_mm[1] / rows, size_mm[0] / columns
     steps = rows + int(12 / step_mm)
     echo, total = np.zeros(steps, np.float32), np.empty(steps, np.float32)
@@ -203,13 +206,15 @@ def receive(
 
             # Sheets lie where a field that is long in y and thin in z crosses zero.
             under = pz - 0.7 * _skin(curves, px, py)
-            field, patch = _noise(volume, grain + px / 3.0, py / 9.0 + 0.02 * under, under / 0.9)
+            tube = int(coats[coat, 0])
+            tx, ty = px - forms[tube, 5], py - forms[tube, 6]
+            field, patch = _noise(volume, grain + tx / 3.0, ty / 9.0 + 0.02 * under, under / 0.9)
             sheet = max(1 - 9 * field * field, 0.0) * max(patch - 0.1, 0.0)
             value = value * max(1 + coats[coat, 6] * patch, 0.15) + 3.5 * coats[coat, 5] * sheet
             real, imaginary = _noise(
                 volume,
                 (px + 0.11 * pz) / speckle[1],
-                (py + 0.07 * px) / speckle[1] + grain,
+                (py + 0.07 * px) / speckle[1] + speckle_grain,
                 pz / speckle[2] + 0.21 * py,
             )
             value *= 1 + speckle[0] * (0.9 * math.sqrt(real**2 + imaginary**2) - 1)

@@ -37,7 +37,7 @@ class Subject:
         self._mirror = np.array([lateral, 1.0, 1.0, 1.0])
         lines = np.stack([carotid.trunk, carotid.ica.centre, carotid.eca.centre])
         self.centrelines = lines * self._mirror[:3]
-        self._grain = rng.uniform(0, 64)
+        self._grain = self.speckle_grain = rng.uniform(0, 64)
 
     def render(self, pose: Floats, t: float, pixel_mm: float = PIXEL_MM) -> Image:
         anatomy, skin = self.anatomy, self.skin
@@ -51,7 +51,7 @@ class Subject:
             (skin.curve_medial, skin.curve_lateral, skin.curve_along),
             (pulse - 0.4, math.sin(2 * math.pi * _BREATHS_PER_S * t)),
             noise_volume(),
-            self._grain,
+            (self._grain, self.speckle_grain),
             anatomy.gel_mm,
             self.size_mm,
             self.scanner.slice_mm,

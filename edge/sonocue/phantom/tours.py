@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.signal import lfilter
 from scipy.special import ndtr
+from scipy.stats import loguniform
 
 from sonocue.arrays import Floats, Ints
 from sonocue.errors import InputError
@@ -15,6 +16,7 @@ from sonocue.phantom.expert import anywhere, examples, on_view
 from sonocue.phantom.skin import FAN, TURN
 from sonocue.phantom.subject import SIDES, Subject
 from sonocue.phantom.views import VIEWS
+from sonocue.phantom.visits import another_visit
 from sonocue.scans.format import UNLABELLED, Scan, ScanInfo, write_scan
 
 PROTOCOL = Protocol(views=VIEWS, home="sax_cca", sides=SIDES)
@@ -36,6 +38,10 @@ _AT_REST = (0.35, 0.35, 1.5)
 _TILT_SD = 8.0
 _LEAST_TURN = -25.0
 _WRONG_WAY_SHARE = 0.25  # of legs, so that the atlas knows the way back
+
+_VISITS = 5
+_HUBS, _TRIES = 24, 8  # poses to come back to, and frames round each
+_NEAR_MM = (0.3, 3.0)
 
 
 def require_carotid(protocol: Protocol) -> None:
@@ -102,7 +108,29 @@ def record(subject: Subject, name: str, expert: bool, rng: np.random.Generator) 
     )
 
 
-def write_subject(root: Path, first: int, expert: bool, number: int) -> None:
+def record_visits(subject: Subject, name: str, rng: np.random.Generator) -> Scan:
+    """A tour, then tries at returning to some of its poses, with each frame from any visit."""
+    placements = tour(subject, rng)
+    shown = np.flatnonzero(subject.labels(subject.skin.pose(placements)) < len(VIEWS))
+    hubs = np.tile(placements[rng.choice(shown, _HUBS)], (_TRIES, 1))
+    near_mm = loguniform.rvs(*_NEAR_MM, size=(len(hubs), 1), random_state=rng)
+    misses = near_mm * np.sinh(rng.standard_normal(hubs.shape).clip(-2.2, 2.2)) / 1.2
+    placements = np.vstack([placements, subject.skin.confined(hubs + misses * [1, 1, 3, 3, 3])])
+
+    visits = [subject, *(another_visit(subject, rng) for _ in range(_VISITS - 1))]
+    whose = rng.integers(_VISITS, size=len(placements))
+    poses = np.stack([visit.skin.pose(placements) for visit in visits])[whose, range(len(whose))]
+    times_s = TOUR_FRAME_S * np.arange(len(poses))
+    return Scan(
+        ScanInfo(subject=name, side=subject.side, size_mm=subject.size_mm, simulated=True),
+        np.stack([visits[n].render(*at) for n, *at in zip(whose, poses, times_s, strict=True)]),
+        poses,
+        times_s,
+        subject.labels(poses).astype(np.int8),
+    )
+
+
+def write_subject(root: Path, first: int, expert: bool, visits: bool, number: int) -> None:
     """Scan both sides of one training subject, unless that is done already."""
     seed = first + number
     name = f"phantom-{seed:05d}"
@@ -110,7 +138,11 @@ def write_subject(root: Path, first: int, expert: bool, number: int) -> None:
         folder = root / f"{name}-{side}"
         if not folder.exists():
             subject = Subject(seed, side, "default" if seed % 3 else "settings", "training")
-            write_scan(folder, record(subject, name, expert, np.random.default_rng([seed, index])))
+            rng = np.random.default_rng([seed, index])
+            scan = (
+                record_visits(subject, name, rng) if visits else record(subject, name, expert, rng)
+            )
+            write_scan(folder, scan)
 
 
 def _thinned(labels: Ints, rng: np.random.Generator) -> Ints:

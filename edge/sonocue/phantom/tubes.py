@@ -8,6 +8,7 @@ from sonocue.arrays import Floats
 from sonocue.phantom.carotid import LEVEL_STEP_MM, LEVELS_MM
 
 Profile = Floats | float  # one value, or one for each level
+PULSE, BREATH, SLIDE = 3, 4, slice(5, 7)  # columns of a form
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Tubes:
             section[:, column] = profile
         section[:, 4:] = np.gradient(section[:, :2], LEVEL_STEP_MM, axis=0)
         self.sections.append(section)
-        self.forms.append((shear, drape, wobble_mm, pulse, breath))
+        self.forms.append((shear, drape, wobble_mm, pulse, breath, 0.0, 0.0))
         return len(self.forms) - 1
 
     def coat(self, tube: int, material: Material, grow_mm: float = 0.0) -> None:

@@ -21,6 +21,7 @@ LAG_FRAMES = 4  # 133 ms
 
 _SLOW_S = 1 / 15
 _CINE_FRAMES = 30
+_FINGER_MM = 10.0
 _LIFTED = to_matrix(np.array([0, 0, -15.0, 0, 0, 0]))
 
 
@@ -32,6 +33,8 @@ class Video:
         size = round(width_mm / PIXEL_MM), round(depth_mm / PIXEL_MM)
         self.region = Region(0, 0, *size, subject.size_mm)
         self.subject = subject
+        self.lifted = False
+        self.finger = 0  # on a lifted probe: +1 at the marker's end, and -1 at the other
         self._poses: deque[Floats] = deque(maxlen=LAG_FRAMES + 1)
 
     @property
@@ -46,7 +49,18 @@ class Video:
 
     def screen(self, pose: Floats, t: float) -> Frame:
         """What the scanner shows of this pose, with no lag."""
-        return Frame(self.subject.render(pose, t), t)
+        return Frame(self._scan(pose, t, PIXEL_MM), t)
+
+    def _scan(self, pose: Floats, t: float, pixel_mm: float) -> Image:
+        image = self.subject.render(pose @ _LIFTED if self.lifted else pose, t, pixel_mm)
+        if not (self.lifted and self.finger):
+            return image
+        # Any tissue will do for a fingertip, which shades what is under its bone.
+        rows, columns = np.indices(image.shape) * pixel_mm
+        from_end_mm = columns[:, :: self.finger]
+        shape = np.clip((_FINGER_MM - from_end_mm) / 2, 0, 1) * np.clip((16 - rows) / 6, 0, 1)
+        flesh = self.subject.render(pose, t, pixel_mm)[:, ::-1].astype(float)
+        return np.asarray(image + shape * (np.maximum(flesh, 0.5 * flesh.mean()) - image), np.uint8)
 
 
 class ScreenVideo(Video):
@@ -96,6 +110,6 @@ class ScreenVideo(Video):
             self._loop.rotate(-1)
         elif not self._loop or not (between_scans or self.act in (Act.FROZEN, Act.STUCK)):
             pose = pose @ _LIFTED if self.act is Act.AIR else pose
-            self._loop.append(self.subject.render(pose, t, self._pixel_mm))
+            self._loop.append(self._scan(pose, t, self._pixel_mm))
             self._scanned_at = t
         return self._loop[-1]

@@ -1,0 +1,33 @@
+"""The way back to one patient's saved image, whose latent state is the goal.
+
+Schueler et al. (section IV-D) cost each trajectory by its cosine to that state. But stored states
+are other people's, and cannot say where this patient's image lies within a view. So the examiner
+compares the live latent with the goal's directly.
+"""
+
+import numpy as np
+from scipy.stats import laplace
+
+from sonocue.arrays import Floats, Image
+from sonocue.encoder.examiner import Examiner
+from sonocue.geometry import expand
+
+TOLERANCE = np.array([1.2, 1.2, 1.2, 2.4, 2.4, 2.4])
+# Each part of the mixture votes at these quantiles, in an order of its own on each axis.
+_DRAWS = np.random.default_rng(0).permuted(
+    np.tile(laplace.ppf((np.arange(6) + 0.5) / 6)[:, None], 6), axis=0
+)
+
+
+class Returning:
+    def __init__(self, examiner: Examiner, goal: Image, side: int) -> None:
+        self._examiner, self._side = examiner, side
+        self._goal = examiner.look(goal, side).latent
+
+    def votes(self, canvas: Image) -> tuple[Floats, Floats, float]:
+        """Motions that might lead to the goal, their weights, and how near it is from 0 to 1."""
+        live = self._examiner.look(canvas, self._side).latent
+        way = self._examiner.compare(live, self._goal, self._side)
+        votes = way.centres[:, None] + way.spreads[:, None] * _DRAWS
+        weights = np.repeat(way.weights.astype(float) / len(_DRAWS), len(_DRAWS))
+        return expand(votes.reshape(-1, 6).clip(-5, 5)), weights, way.nearness
