@@ -1,5 +1,7 @@
 """The model card: what a bundle is made of, and what its own validation measured."""
 
+import re
+
 from torch import nn
 
 from sonocue.bundle.manifest import Manifest
@@ -8,10 +10,17 @@ from sonocue.scans.format import UNLABELLED, ScanInfo
 from sonocue_train.calibrate import Validation
 from sonocue_train.frames import Frames
 from sonocue_train.network import STATE_SIZE
+from sonocue_train.recipe import Recipe
 
 _SIMULATED = """
 **This model was trained on simulation alone.** Its figures say nothing about people.
 """
+_EXAMINER = "\n## Examiner\n"
+_QUESTIONS = {
+    "facing": "Frames told from their mirror image, given the side",
+    "ranking": "Pairs of frames ranked rightly",
+    "returning": "Pairs rightly judged to be within 3.5 mm and 6° or not",
+}
 
 
 def model_card(
@@ -71,6 +80,33 @@ figures for guidance: `sonocue eval` measures that.
 """.rstrip()
         + "\n"
     )
+
+
+def reissued(card: str, manifest: Manifest) -> str:
+    """A card under this manifest's serial number, with nothing about an examiner."""
+    card = re.sub(r"Serial number \d+", f"Serial number {manifest.serial}", card, count=1)
+    return card.partition(_EXAMINER)[0]
+
+
+def examiner_card(
+    scans: list[ScanInfo],
+    frames: Frames,
+    recipe: Recipe,
+    examiner: nn.Module,
+    rights: dict[str, float],
+) -> str:
+    return f"""{_EXAMINER}
+It checks orientation, ranks the frames of a view, and finds the way back to a saved one. The shares
+are for its float weights, on the held-out subjects.
+
+| | |
+|---|---|
+| Subjects | {len({scan.subject for scan in scans}):,} |
+| Scans | {len(scans):,}, of which {sum(scan.simulated for scan in scans):,} are simulated |
+| Frames | {len(frames.scan):,}, with {frames.held_out.sum():,} held out |
+| Networks | {weight_count(examiner):,} weights; convolutions in int8 |
+| Training | {recipe.examiner_steps:,} steps of {recipe.examiner_groups} groups |
+""" + "".join(f"| {_QUESTIONS[name]} | {right:.1%} |\n" for name, right in rights.items())
 
 
 def weight_count(network: nn.Module) -> int:

@@ -32,15 +32,36 @@ def train(
     goal_head: Annotated[
         bool, typer.Option(help="Without it, only the paper's three heads shape the states.")
     ] = True,
+    examiner_steps: Annotated[
+        int, typer.Option(min=0, help="With 0, the bundle has no examiner.")
+    ] = Recipe.examiner_steps,
+    examiner_groups: Annotated[
+        int, typer.Option(min=2, max=1024, help="Groups of 8 frames in each of those steps.")
+    ] = Recipe.examiner_groups,
+    examiner_only: Annotated[
+        bool, typer.Option("--examiner-only", help="Keep the encoder and atlas of --start.")
+    ] = False,
 ) -> None:
     """Turn tracked scans into a bundle. If it is stopped, run it again to carry on."""
     if not (find_spec("torch") and find_spec("onnxscript")):
         raise InputError("Training needs the train extra: in a clone, run pip install '.[train]'.")
     if out.is_dir():
         raise InputError(f"{out} is a folder: give --out the name of the bundle's file.")
+    if examiner_only and not (start and examiner_steps):
+        raise InputError("--examiner-only needs a bundle in --start, and some --examiner-steps.")
     from sonocue_train.stages import build_bundle
 
-    recipe = Recipe(teacher_steps, student_steps, atlas_states, serial, start, goal_head)
+    recipe = Recipe(
+        teacher_steps,
+        student_steps,
+        atlas_states,
+        serial,
+        start,
+        goal_head,
+        examiner_steps,
+        examiner_groups,
+        examiner_only,
+    )
     with progress_bars() as progress:
         build_bundle(scans, out, work or out.with_suffix(".work"), recipe, progress)
     notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")

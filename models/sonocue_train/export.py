@@ -1,15 +1,12 @@
-"""From the trained encoder to int8 ONNX."""
+"""From a trained network to int8 ONNX."""
 
 import logging
 import tempfile
 import warnings
-from collections.abc import Iterator
 from itertools import dropwhile
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
 
-import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -32,22 +29,33 @@ class _Deployed(nn.Module):
         return state, logits.softmax(-1)
 
 
-def to_int8_onnx(encoder: Encoder, frames: Frames) -> bytes:
+def export_encoder(encoder: Encoder, frames: Frames) -> bytes:
+    batches = Batches(frames, seed=3)
+    samples = [
+        {"image": image[None], "side": side[None]}
+        for batch in map(batches.__getitem__, range(_CALIBRATION_BATCHES))
+        for image, side in zip(batch.images, batch.sides, strict=True)
+    ]
+    return to_int8(_Deployed(encoder), samples, ["state", "views"])
+
+
+def to_int8(network: nn.Module, samples: list[dict[str, Tensor]], outputs: list[str]) -> bytes:
+    """`samples` are typical inputs, by name."""
     load_runtime()
     from onnxruntime import quantization
 
-    samples = _samples(frames)
-    model = _to_onnx(encoder, next(samples))
-    # The dense layers stay float, so rounding what passes between them would only lose precision.
-    dense = dropwhile(lambda node: node.op_type != "Gemm", model.graph.node)
+    feeds = ({name: value.numpy() for name, value in sample.items()} for sample in samples)
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "encoder.onnx"
+        path = Path(scratch) / "model.onnx"
         logging.disable(logging.WARNING)  # both tools advise on things that do not apply here
         try:
+            model = _to_onnx(network, samples[0], outputs)
+            # The dense layers stay float: rounding what passes between them only loses precision.
+            dense = dropwhile(lambda node: node.op_type != "Gemm", model.graph.node)
             quantization.quantize_static(
                 model,
                 path,
-                SimpleNamespace(get_next=lambda: next(samples, None)),
+                SimpleNamespace(get_next=lambda: next(feeds, None)),
                 op_types_to_quantize=["Conv", "Add", "Relu"],
                 nodes_to_exclude=[node.name for node in dense],
                 per_channel=True,
@@ -59,14 +67,14 @@ def to_int8_onnx(encoder: Encoder, frames: Frames) -> bytes:
         return path.read_bytes()
 
 
-def _to_onnx(encoder: Encoder, sample: dict[str, Any]) -> onnx.ModelProto:
+def _to_onnx(network: nn.Module, sample: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         program = torch.onnx.export(
-            _Deployed(encoder).eval(),
-            tuple(map(torch.from_numpy, sample.values())),
+            network.eval(),
+            tuple(sample.values()),
             input_names=list(sample),
-            output_names=["state", "views"],
+            output_names=outputs,
             opset_version=18,
             verbose=False,
         )
@@ -77,11 +85,3 @@ def _to_onnx(encoder: Encoder, sample: dict[str, Any]) -> onnx.ModelProto:
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         part.ClearField("metadata_props")
     return model
-
-
-def _samples(frames: Frames) -> Iterator[dict[str, Any]]:
-    batches = Batches(frames, seed=3)
-    for step in range(_CALIBRATION_BATCHES):
-        batch = batches[step]
-        for image, side in zip(batch.images.numpy(), batch.sides.numpy(), strict=True):
-            yield {"image": image[None], "side": np.array([side])}

@@ -31,7 +31,7 @@ def fit(
     momenta = [torch.zeros_like(matrix) for matrix in matrices]
     done = 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint)
+        saved = torch.load(checkpoint, others[0].device)
         model.load_state_dict(saved["model"])
         adam.load_state_dict(saved["adam"])
         momenta, done = saved["momenta"], saved["done"]
@@ -46,7 +46,7 @@ def fit(
         torch.autograd.backward(loss)
         adam.param_groups[0]["lr"] = rate
         adam.step()
-        with half_precision():
+        with half_precision(loss.device):
             for matrix, momentum in zip(matrices, momenta, strict=True):
                 _muon_step(matrix, momentum, rate)
         progress.update(task, advance=1, description=f"{title} (loss {loss.item():.2f})")
@@ -57,9 +57,9 @@ def fit(
     model.eval()
 
 
-def half_precision() -> torch.autocast:
+def half_precision(device: torch.device) -> torch.autocast:
     """Nearly twice as fast where the CPU has bfloat16, and far slower where it only emulates it."""
-    return torch.autocast("cpu", enabled=_NATIVE_BFLOAT16)
+    return torch.autocast(device.type, torch.bfloat16, device.type == "cuda" or _NATIVE_BFLOAT16)
 
 
 @torch.no_grad()

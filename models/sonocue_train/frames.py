@@ -2,6 +2,8 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, batched
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +16,11 @@ from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
 from sonocue.exam.protocol import Protocol
 from sonocue.scans.format import UNLABELLED, read_scan
+from sonocue.workers import map_numbers
 from sonocue_train.goals import FEWEST_LABELS, goal_motions
 
 _HELD_OUT_SHARE = 0.03
+_SHARD = 50  # scans to a job
 
 
 @dataclass(frozen=True)
@@ -61,22 +65,37 @@ def prepare(
     for name, values in per_scan.items():
         np.save(out / name, np.repeat(np.asarray(values), lengths))
     count, view_count = sum(lengths), len(protocol.views)
-    canvases = open_memmap(out / "canvases.npy", "w+", np.uint8, (count, *canvas.shape))
-    poses = open_memmap(out / "poses.npy", "w+", np.float32, (count, 4, 4))
-    labels = open_memmap(out / "labels.npy", "w+", np.int64, (count,))
+    open_memmap(out / "canvases.npy", "w+", np.uint8, (count, *canvas.shape))
+    open_memmap(out / "poses.npy", "w+", np.float32, (count, 4, 4))
+    open_memmap(out / "labels.npy", "w+", np.int64, (count,))
     goals = open_memmap(out / "goals.npy", "w+", np.float32, (count, view_count, 6))
-    start = 0
-    for folder in progress.track(scans, description="Preparing frames"):
-        scan = read_scan(folder)
-        if scan.labels.min() < UNLABELLED or scan.labels.max() > view_count:
-            raise InputError(f"Relabel {folder}: labels run from {UNLABELLED} to {view_count}.")
-        rows = slice(start, start := start + len(scan.poses))
-        canvases[rows] = [canvas.fit(image, scan.info.size_mm) for image in np.asarray(scan.images)]
-        poses[rows], labels[rows] = scan.poses, scan.labels
-        goals[rows] = goal_motions(scan.poses, scan.labels, view_count)
+    shards = list(
+        batched(zip(scans, accumulate(lengths, initial=0), strict=False), _SHARD, strict=False)
+    )
+    filled = map_numbers(partial(_fill, out, canvas, shards), len(shards), None)
+    for _ in progress.track(filled, len(shards), description="Preparing frames"):
+        pass
     for view, known in zip(protocol.views, np.isfinite(goals[..., 0]).any(axis=0), strict=True):
         if not known:
             raise InputError(f"No scan has {FEWEST_LABELS} frames labelled {view}: label more.")
+
+
+def _fill(
+    out: Path, canvas: Canvas, shards: list[tuple[tuple[Path, int], ...]], number: int
+) -> None:
+    """Each of a shard's scans comes with its first row."""
+    canvases, poses, labels, goals = (
+        open_memmap(out / f"{name}.npy") for name in ("canvases", "poses", "labels", "goals")
+    )
+    view_count = goals.shape[1]
+    for folder, start in shards[number]:
+        scan = read_scan(folder)
+        if scan.labels.min() < UNLABELLED or scan.labels.max() > view_count:
+            raise InputError(f"Relabel {folder}: labels run from {UNLABELLED} to {view_count}.")
+        rows = slice(start, start + len(scan.poses))
+        canvases[rows] = [canvas.fit(image, scan.info.size_mm) for image in np.asarray(scan.images)]
+        poses[rows], labels[rows] = scan.poses, scan.labels
+        goals[rows] = goal_motions(scan.poses, scan.labels, view_count)
 
 
 def _held_out(subjects: set[str]) -> set[str]:

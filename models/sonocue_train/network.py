@@ -21,21 +21,21 @@ class Encoder(nn.Module):
     def __init__(self, shape: tuple[int, int], sides: int, labels: int, extra: int = 0) -> None:
         super().__init__()
         self.early = nn.Sequential(
-            _conv(1, 32, size=8, stride=4),
-            _conv(32, 64, stride=2),
-            _Residual(_conv(64, 64)),
-            _conv(64, 96, stride=2),
-            _Residual(_conv(96, 96)),
+            conv(1, 32, size=8, stride=4),
+            conv(32, 64, stride=2),
+            Residual(conv(64, 64)),
+            conv(64, 96, stride=2),
+            Residual(conv(96, 96)),
         )
-        self.extra_convs = nn.Sequential(*(_Residual(_conv(96, 96)) for _ in range(extra)))
+        self.extra_convs = nn.Sequential(*(Residual(conv(96, 96)) for _ in range(extra)))
         cells = math.ceil(shape[0] / 16) * math.ceil(shape[1] / 16)
         self.gather = nn.Sequential(
-            _conv(96, 40, size=1), nn.Flatten(), nn.Linear(40 * cells, HIDDEN, bias=False)
+            conv(96, 40, size=1), nn.Flatten(), nn.Linear(40 * cells, HIDDEN, bias=False)
         )
         self.side = nn.Embedding(sides, HIDDEN)
         nn.init.normal_(self.side.weight, std=0.3)
-        self.late = nn.Sequential(nn.BatchNorm1d(HIDDEN), nn.ReLU(), _Residual(_dense(HIDDEN)))
-        self.extra_denses = nn.Sequential(*(_Residual(_dense(HIDDEN)) for _ in range(2 * extra)))
+        self.late = nn.Sequential(nn.BatchNorm1d(HIDDEN), nn.ReLU(), Residual(_dense(HIDDEN)))
+        self.extra_denses = nn.Sequential(*(Residual(_dense(HIDDEN)) for _ in range(2 * extra)))
         self.state = nn.Linear(HIDDEN, STATE_SIZE)
         self.views = nn.Linear(HIDDEN, labels)
         for weight in self.parameters():
@@ -48,7 +48,7 @@ class Encoder(nn.Module):
         return functional.normalize(self.state(hidden)), self.views(hidden)
 
 
-class _Residual(nn.Module):
+class Residual(nn.Module):
     def __init__(self, block: nn.Module) -> None:
         super().__init__()
         self.block = block
@@ -57,7 +57,7 @@ class _Residual(nn.Module):
         return torch.add(x, self.block(x))
 
 
-def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
+def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
     conv = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 

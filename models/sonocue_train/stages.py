@@ -7,6 +7,8 @@ is done, and a change of scans or recipe redoes just what it affects.
 import hashlib
 import shutil
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -17,12 +19,14 @@ from sonocue.bundle.manifest import Manifest
 from sonocue.encoder.onnx import OnnxEncoder
 from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
-from sonocue.scans.format import read_protocol, read_scan, scan_folders
+from sonocue.exam.protocol import Protocol
+from sonocue.scans.format import ScanInfo, read_protocol, read_scan, scan_folders
 from sonocue_train.atlas import build_atlas
 from sonocue_train.batches import Batches
 from sonocue_train.calibrate import validate
-from sonocue_train.card import model_card, weight_count
-from sonocue_train.export import to_int8_onnx
+from sonocue_train.card import examiner_card, model_card, reissued, weight_count
+from sonocue_train.examiner.stage import examine, export, train_examiner
+from sonocue_train.export import export_encoder
 from sonocue_train.frames import Frames, prepare
 from sonocue_train.inherit import inherit
 from sonocue_train.recipe import Recipe
@@ -46,6 +50,35 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
     path = stages.next("frames", protocol, canvas, files)
     frames = Frames.open(_once(path, lambda to: prepare(scans, protocol, canvas, to, progress)))
 
+    # Named now, so that a change to the encoder's recipe does not redo it.
+    checkpoint = copy(stages).next("examiner", recipe.examiner_steps, recipe.examiner_groups)
+    infos = [read_scan(scan).info for scan in scans]
+    if start and recipe.examiner_only:
+        bundle = start
+    else:
+        bundle = _guidance(start, protocol, infos, frames, recipe, stages, progress)
+    # A simulated examiner gives cues too, and real scans for it alone make no encoder real.
+    simulated = bundle.manifest.simulated or all(info.simulated for info in infos)
+    manifest = bundle.manifest.model_copy(update={"serial": recipe.serial, "simulated": simulated})
+    card, examiner = reissued(bundle.card, manifest), None
+    if recipe.examiner_steps:
+        learner = train_examiner(frames, recipe, checkpoint, progress)
+        card += examiner_card(infos, frames, recipe, learner, examine(learner, frames))
+        examiner = export(learner, frames)
+    write_bundle(out, replace(bundle, manifest=manifest, card=card, examiner=examiner))
+    out.with_name(f"{out.stem}.card.md").write_text(card, "utf-8")
+
+
+def _guidance(
+    start: Bundle | None,
+    protocol: Protocol,
+    infos: list[ScanInfo],
+    frames: Frames,
+    recipe: Recipe,
+    stages: _Stages,
+    progress: Progress,
+) -> Bundle:
+    """The encoder and its atlases."""
     student = Learner(frames, recipe.goal_head)
     if start:
         taught, schooling = None, _carry_on(student, start, frames, recipe, stages, progress)
@@ -53,24 +86,22 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
         taught, schooling = _teach(student, frames, recipe, stages, progress)
     path = stages.next("int8")
     model = _once(
-        path, lambda to: to.write_bytes(to_int8_onnx(student.encoder, frames))
+        path, lambda to: to.write_bytes(export_encoder(student.encoder, frames))
     ).read_bytes()
 
     encoder, sides = OnnxEncoder(model), range(len(protocol.sides))
     states = recipe.atlas_states // len(sides)
     atlases = [build_atlas(encoder, frames, side, states, progress) for side in sides]
     validation = validate(encoder, student.encoder, taught, atlases, frames, protocol, progress)
-    infos = [read_scan(scan).info for scan in scans]
     manifest = Manifest(
         serial=recipe.serial,
         simulated=all(info.simulated for info in infos) and (not start or start.manifest.simulated),
         protocol=protocol,
-        canvas=canvas,
+        canvas=Canvas(),
         thresholds=validation.thresholds,
     )
     card = model_card(manifest, infos, frames, schooling, student.encoder, atlases, validation)
-    write_bundle(out, Bundle(manifest, encoder, tuple(atlases), card))
-    out.with_name(f"{out.stem}.card.md").write_text(card, "utf-8")
+    return Bundle(manifest, encoder, tuple(atlases), card)
 
 
 def _teach(
@@ -117,6 +148,7 @@ class _Stages:
         self._work, self._history = work, hashlib.sha256()
 
     def next(self, name: str, *inputs: object) -> Path:
+        self._history = self._history.copy()  # so that a copy of the stages can branch off
         self._history.update(repr(inputs).encode())
         return self._work / f"{name}-{self._history.hexdigest()[:12]}"
 

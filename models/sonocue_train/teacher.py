@@ -55,7 +55,7 @@ class Learner(nn.Module):
         self.encoder.requires_grad_(True)
 
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        with half_precision():
+        with half_precision(batch.images.device):
             states, logits = self.encoder(batch.images, batch.sides)
         return states.float(), logits.float()
 
