@@ -2,14 +2,24 @@
 
 import math
 import time
+from collections.abc import Callable
 
+from sonocue.capture.frame import Frame
 from sonocue.capture.grabber import Grabber
+from sonocue.errors import InputError
+from sonocue.exam.events import Practise, Request, Return
+from sonocue.exam.saved import SavedViews
+from sonocue.exam.wording import NO_EXAM
 from sonocue.guidance.cues import Advice, Cue, State
 from sonocue.guide import Guide
-from sonocue.pipeline import Collar, Pipeline
+from sonocue.inbox import Inbox
+from sonocue.phantom.tours import require_carotid
+from sonocue.pipeline import Pipeline
+from sonocue.practice import Practice
 from sonocue.screen import reasons
 from sonocue.screen.profile import Profile
 from sonocue.snapshot import Snapshot
+from sonocue_collar.link import Link
 
 _TICK_S = 0.02
 _GARBLED_S = 1.5  # for this long, and it is the grabber that needs restarting
@@ -18,20 +28,44 @@ _GARBLED_S = 1.5  # for this long, and it is the grabber that needs restarting
 class Appliance:
     """The page's `Station`. Its controls only leave requests, which the loop takes up."""
 
-    simulated = manual = False
+    simulated = False
 
     def __init__(
-        self, guide: Guide, profile: Profile, grabber: Grabber, collar: Collar | None, allowed: bool
+        self,
+        guide: Guide,
+        profile: Profile,
+        grabber: Grabber,
+        link: Link | None,
+        saved: SavedViews,
+        allowed: bool,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.sides = guide.protocol.sides
-        self._pipeline = Pipeline(guide, profile, collar, time.monotonic, allowed=allowed)
-        self._grabber = grabber
-        self._wanted_side: str | None = None
+        self.protocol, self.can_return = guide.protocol, guide.bundle.examiner is not None
+        self._guide, self._profile, self._link, self._clock = guide, profile, link, clock
+        self._pipeline = Pipeline(guide, profile, link, clock, allowed=allowed)
+        self._grabber, self._inbox = grabber, Inbox(link)
+        self._saved, self._saved_in_practice = saved, SavedViews.temporary()
+        self._practice: Practice | None = None
         self._garbled_at = math.inf
 
     @property
     def snapshot(self) -> Snapshot:
-        return self._pipeline.snapshot
+        return (self._practice or self._pipeline).snapshot
+
+    @property
+    def manual(self) -> bool:
+        return self._practice is not None
+
+    @property
+    def can_practise(self) -> bool:
+        try:
+            require_carotid(self.protocol)
+        except InputError:
+            return False
+        return self._practice is None and self._pipeline.snapshot.exam is None
+
+    def saved_views(self, practice: bool) -> SavedViews:
+        return self._saved_in_practice if practice else self._saved
 
     def ring(self) -> list[tuple[int, int, int]]:
         return self.snapshot.ring()
@@ -39,28 +73,54 @@ class Appliance:
     def vibrating(self) -> bool:
         return False  # the operator is holding the real one
 
-    def start(self, side: str) -> None:
-        self._wanted_side = side
+    def ask(self, request: Request) -> None:
+        self._inbox.ask(request)
 
     def take_over(self, manual: bool) -> None:
-        """Nobody steers a real probe from the page."""
+        """A learner always holds the simulated probe, and nobody steers a real one."""
 
     def steer(self, move: Cue | None) -> None:
-        """Nobody steers a real probe from the page."""
+        if practice := self._practice:
+            practice.steer(move)
 
     def step(self) -> None:
         """Deal with the newest frame, or with there being none. It waits one tick at most."""
-        if side := self._wanted_side:
-            self._wanted_side = None
-            self._pipeline.start(side)
-        if frame := self._grabber.newest(_TICK_S):
+        for request in self._inbox.asked() + self._inbox.pressed():
+            self._handle(request)
+        if self._practice and self._practice.unattended:
+            self._end_practice()
+        frame = self._grabber.newest(_TICK_S)
+        if self._practice:
+            self._practice.step(frame)
+        else:
+            self._guide_from(frame)
+
+    def _handle(self, request: Request) -> None:
+        match request:
+            case Practise(on=True) if self.can_practise:
+                self._saved_in_practice = SavedViews.temporary()
+                self._practice = Practice(self._guide, self._profile, self._link, self._clock)
+            case Practise(on=False) if self._practice:
+                self._end_practice()
+            case Return() if request.practice != self.snapshot.practice:
+                pass  # practice began or ended while the view was being read
+            case _:
+                (self._practice or self._pipeline).handle(request)
+
+    def _end_practice(self) -> None:
+        self._guide.stop()
+        self._pipeline.interrupt(NO_EXAM)
+        self._practice = None
+
+    def _guide_from(self, frame: Frame | None) -> None:
+        if frame:
             advice = self._pipeline.step(frame)
         elif trouble := self._grabber.trouble:
             advice = self._pipeline.tick(Advice(State.NO_SIGNAL, reason=trouble))
         else:
             advice = self._pipeline.tick()
 
-        now, garbled = time.monotonic(), advice in (reasons.SCRAMBLED, reasons.DAMAGED)
+        now, garbled = self._clock(), advice in (reasons.SCRAMBLED, reasons.DAMAGED)
         self._garbled_at = min(self._garbled_at, now) if garbled else math.inf
         if now - self._garbled_at > _GARBLED_S:
             self._garbled_at = math.inf

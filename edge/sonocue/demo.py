@@ -1,63 +1,58 @@
 """The whole appliance, between a simulated patient and an emulated collar."""
 
+import datetime
 import math
 import time
 from collections.abc import Callable
 
 import numpy as np
 
-from sonocue.guidance.cues import Cue
+from sonocue.exam.events import Begin, Practise, Request, Side, Word
+from sonocue.exam.record import Problem, Stage
+from sonocue.exam.saved import SavedViews
+from sonocue.guidance.cues import Cue, State
 from sonocue.guide import Guide
-from sonocue.phantom.expert import anywhere, examples
-from sonocue.phantom.operator import Hand, Operator
-from sonocue.phantom.subject import SIDES, Subject
+from sonocue.inbox import Inbox
+from sonocue.phantom.subject import SIDES
 from sonocue.phantom.tours import require_carotid
-from sonocue.phantom.video import FRAME_S, ScreenVideo
-from sonocue.phantom.views import VIEWS
+from sonocue.phantom.video import FRAME_S
 from sonocue.pipeline import Pipeline
+from sonocue.simulation import Simulation, Steering
+from sonocue.snapshot import Snapshot
 from sonocue_collar.emulator import Emulator
 from sonocue_collar.link import Link
 
-_STEER_S = 0.3
-_PAUSE_S = 5.0  # between one exam and the next
-_LONGEST_EXAM_S = 400.0
-_LEAST_JAW_MM = 20.0  # above the divider
+_CHOOSE_S = 1.5
+_READ_S = 6.0  # a summary, or a warning
+_LONGEST_EXAM_S = 600.0
 _ACK_WAIT_S = 0.5
 
 
 class Demo:
-    """The page's `Station`. Its controls only leave requests, which the loop takes up."""
+    """The page's `Station`. It works the page's controls too, until a visitor does."""
 
-    sides = SIDES
-    simulated = True
+    simulated, can_practise = True, False
 
     def __init__(self, guide: Guide, collar: Emulator, link: Link, seed: int) -> None:
         require_carotid(guide.protocol)
-        self.manual = False
-        self.t = 0.0
-        self._guide, self._collar, self._link = guide, collar, link
-        self._rng = np.random.default_rng(seed)
+        self.protocol, self.can_return = guide.protocol, guide.bundle.examiner is not None
+        self.manual, self.t, self.false_arrivals = False, 0.0, 0
+        self._collar, self._link, self._inbox = collar, link, Inbox(link)
+        self._saved, self._steering = SavedViews.temporary(), Steering()
         self._clock: Callable[[], float] = lambda: self.t
-        self._steering: tuple[Cue | None, float] = None, -math.inf
-        self._wanted_side: str | None = None
-        self._begin(SIDES[seed % len(SIDES)])
+        self._pipeline = Pipeline(guide, None, link, lambda: self._clock())
+        self.simulation = Simulation(self._pipeline, np.random.default_rng(seed))
+        self._sides = SIDES[::-1] if seed % 2 else SIDES
+        self._visited = False
+        self._waiting: tuple[object, float] = None, 0.0  # at what, and since when
+        self._judged: object = None
 
-    def _begin(self, side: str) -> None:
-        """A new patient, who has all six views and room under the jaw to reach them."""
-        while True:
-            self.subject = Subject(int(self._rng.integers(1 << 62)), side)
-            roomy = self.subject.skin.jaw_mm >= _LEAST_JAW_MM
-            if roomy and all(len(examples(self.subject, view)) for view in VIEWS):
-                break
-        self.hand = Hand(self.subject, anywhere(self.subject, self._rng), self._rng)
-        self._operator = Operator(self.subject, self.hand, self._rng)
-        self._video = ScreenVideo(self.subject)
-        self._pipeline = Pipeline(
-            self._guide, self._video.region, self._link, lambda: self._clock()
-        )
-        self._pipeline.start(side)
-        self._busy_at, self.false_arrivals = self.t, 0
-        self.snapshot = self._pipeline.snapshot
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._pipeline.snapshot
+
+    def saved_views(self, practice: bool) -> SavedViews:
+        return self._saved
 
     def ring(self) -> list[tuple[int, int, int]]:
         return self._collar.pixels()
@@ -65,50 +60,68 @@ class Demo:
     def vibrating(self) -> bool:
         return self._collar.vibrating
 
-    def start(self, side: str) -> None:
-        self._wanted_side = side
+    def ask(self, request: Request) -> None:
+        self._inbox.ask(request)
 
     def take_over(self, manual: bool) -> None:
         self.manual = manual
 
     def steer(self, move: Cue | None) -> None:
-        self._steering = move, self.t + _STEER_S
+        self._steering.ask(move, self.t)
 
     def run_one_exam(self) -> None:
-        """In simulated time, as fast as the collar acknowledges."""
-        for frame in range(1, round(_LONGEST_EXAM_S / FRAME_S)):
-            self.step(frame * FRAME_S)
-            self._link.wait(_ACK_WAIT_S)
-            if self.snapshot.target is None:
-                return
+        """One side, in simulated time, as fast as the collar acknowledges."""
 
-    def run_live(self, keep_going: Callable[[], bool] = lambda: True) -> None:
-        """In real time, one exam after another."""
+        def unfinished() -> bool:
+            exam = self.snapshot.exam
+            return self.t < _LONGEST_EXAM_S and not (exam and exam.stage is Stage.SUMMARY)
+
+        self.run_live(unfinished, speed=math.inf)
+
+    def run_live(self, keep_going: Callable[[], bool] = lambda: True, speed: float = 1.0) -> None:
+        """One exam after another. At any `speed` but 1, the clock moves one frame each step."""
         origin = time.monotonic() - self.t
-        self._clock = lambda: time.monotonic() - origin
+        self._clock = (lambda: time.monotonic() - origin) if speed == 1 else (lambda: self.t)
         while keep_going():
-            self.step(self._clock())
-            if self.snapshot.target or self.manual:
-                self._busy_at = self.t
-            elif self.t - self._busy_at > _PAUSE_S:
-                self.start(next(side for side in SIDES if side != self.snapshot.side))
-            time.sleep(max(self.t + FRAME_S - self._clock(), 0.001))
+            began = time.monotonic()
+            self.step(self._clock() if speed == 1 else self.t + FRAME_S)
+            if speed != 1:
+                self._link.wait(_ACK_WAIT_S)
+            exam = self.snapshot.exam
+            # Hurrying while it waits for a visitor would only take the processor from them.
+            waits = self._visited and (exam is None or exam.stage in (Stage.SIDE, Stage.SUMMARY))
+            time.sleep(max(began + FRAME_S / (1 if waits else speed) - time.monotonic(), 0))
 
     def step(self, t: float) -> None:
-        dt, self.t = min(t - self.t, 3 * FRAME_S), t  # after a stall, the hand does not leap
-        if side := self._wanted_side:
-            self._wanted_side = None
-            self._begin(side)
-        if self.manual:
-            move, until = self._steering
-            pose = self.hand.move(move.velocity if move and t < until else np.zeros(6), dt)
-        else:
-            pose = self._operator.move(t, dt)
-        before = self.snapshot
-        advice = self._pipeline.step(self._video.frame(pose, t))
-        self.snapshot = self._pipeline.snapshot
-        if before.target and before.views != self.snapshot.views:
-            self.false_arrivals += not self.subject.verdict(self._video.shown_pose, before.target)
-        if self.manual or before.target != self.snapshot.target:
-            self._operator = Operator(self.subject, self.hand, self._rng)
-        self._operator.see(advice, t)
+        self.t, asked = t, self._inbox.asked()
+        self._visited |= any(not isinstance(request, Practise) for request in asked)
+        for request in asked + self._inbox.pressed():
+            self._pipeline.handle(request)
+        if not self._visited and (own := self._own_request()):
+            self._pipeline.handle(own)
+        self.simulation.step(t, self.manual, self._steering.move(t))
+        if self.simulation.stand_in.presses(t):
+            self._collar.press("short")
+        self._judge_arrival()
+
+    def _own_request(self) -> Request | None:
+        exam, begin = self.snapshot.exam, Begin(date=datetime.date.today())
+        if exam is None:
+            return begin
+        if (at := exam.problem or exam.stage) != self._waiting[0]:
+            self._waiting = at, self.t
+        waited_s, done = self.t - self._waiting[1], {result.side for result in exam.results}
+        to_do = [side for side in self._sides if side not in done]
+        if at is Stage.SIDE and waited_s >= _CHOOSE_S:
+            return Side(side=to_do[0])
+        if at is Problem.MIRRORED and waited_s >= _READ_S:
+            return Word(do="confirm_side")  # the stand-in's side and marker are always right
+        if at is Stage.SUMMARY and waited_s >= _READ_S and not self.manual:
+            return Word(do="other_side") if to_do else begin
+        return None
+
+    def _judge_arrival(self) -> None:
+        now, video = self.snapshot, self.simulation.video
+        if now.advice.state is State.ARRIVED and now.target and self._judged != (video, now.target):
+            self._judged = video, now.target
+            self.false_arrivals += not video.subject.verdict(video.shown_pose, now.target)

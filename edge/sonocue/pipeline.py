@@ -4,23 +4,22 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from sonocue.arrays import Image
 from sonocue.capture.frame import Frame
-from sonocue.exam.sequence import Exam
+from sonocue.exam.conductor import Conductor
+from sonocue.exam.events import Request
 from sonocue.guidance.cues import Advice, State
-from sonocue.guidance.navigator import CHECKING
-from sonocue.guide import IDLE, Guide
+from sonocue.guide import Guide
 from sonocue.screen import reasons
 from sonocue.screen.crop import Region
 from sonocue.screen.decode import DamagedFrameError
-from sonocue.screen.gate import Gate, Picture
+from sonocue.screen.gate import Gate
 from sonocue.screen.profile import Profile
-from sonocue.snapshot import Snapshot, ViewProgress, message
+from sonocue.snapshot import Snapshot, message
 
 MAX_AGE_S = 0.4
 STALL_S = 0.35  # with no frame, which leaves a tick or two to act within MAX_AGE_S
 UNTRUSTED = (State.NO_SIGNAL, State.PAUSED, State.NO_CONTACT)  # these come with no picture
-
-FINISHED = Advice(State.IDLE, reason="That was the last view on this side.")
 
 
 class Collar(Protocol):
@@ -28,6 +27,8 @@ class Collar(Protocol):
 
 
 class Pipeline:
+    """With no exam open, it guides to wherever its caller has aimed the guide."""
+
     def __init__(
         self,
         guide: Guide,
@@ -38,22 +39,29 @@ class Pipeline:
         allowed: bool = True,
     ) -> None:
         """`screen` is what is known of the scanner's. A bundle not `allowed` gives no cue."""
-        self.exam: Exam | None = None
         self._guide, self._collar, self._clock = guide, collar, clock
-        self._gate, self._allowed = Gate(screen), allowed
-        self._size_mm = screen.size_mm if isinstance(screen, Region) else (0.0, 0.0)
+        self._conductor, self._allowed = Conductor(guide), allowed
         self._captured_at = self._damaged_at = -math.inf
-        self._views: tuple[ViewProgress, ...] = ()
-        self._aim()
-        self._publish(IDLE, None)
+        self.watch(screen)
+        self._publish(self._conductor.waiting, None)
+
+    def watch(self, screen: Profile | Region | None) -> None:
+        """Frames come from this screen from now on."""
+        self._gate = Gate(screen)
+        self._size_mm = screen.size_mm if isinstance(screen, Region) else (0.0, 0.0)
 
     def start(self, side: str, views: Sequence[str] | None = None) -> None:
-        """Begin an exam of these views, or of all the bundle's."""
-        protocol = self._guide.protocol
-        protocol.require(side, views or ())
-        self.exam = Exam(side, views or list(protocol.views))
-        self._aim()
-        self._publish(IDLE, None)  # the last exam's cue must not outlive it
+        """Open an exam of these views, or of all, taking the touch test and the side as checked."""
+        self._conductor.start_scanning(side, views, self._clock())
+        self._publish(self._conductor.waiting, None)
+
+    def handle(self, request: Request) -> None:
+        """Do as the operator asks. A cue never outlives the view or the stage that it was for."""
+        if self._conductor.handle(request, self._clock()):
+            if self.snapshot.paused:
+                self.interrupt(self.snapshot.advice)
+            else:
+                self._publish(self._conductor.waiting, self.snapshot.image)
 
     def step(self, frame: Frame) -> Advice:
         try:
@@ -63,63 +71,40 @@ class Pipeline:
             return self.tick()
         self._captured_at = frame.t
         if isinstance(seen, Advice):
-            return self._withdraw(seen)
+            return self.interrupt(seen)
         if not self._allowed:
-            return self._withdraw(reasons.NOT_ALLOWED)
+            return self.interrupt(reasons.NOT_ALLOWED)
         advice = self._guide.step(seen.image, seen.size_mm, frame.t)
         if self._clock() - frame.t > MAX_AGE_S:
-            return self._withdraw(reasons.LATE)
-        advice = self._follow_exam(advice, frame.t)
-        return self._publish(advice, None if advice.state in UNTRUSTED else seen)
+            return self.interrupt(reasons.LATE)
+        advice, self._size_mm = self._conductor.see(seen, advice, frame.t), seen.size_mm
+        return self._publish(advice, seen.image)
 
     def tick(self, why: Advice = reasons.STALLED) -> Advice:
         """Call this while no frame comes. Only a fresh frame renews a direction."""
         now = self._clock()
         if now - self._captured_at <= STALL_S:
             return self.snapshot.advice
-        return self._withdraw(reasons.DAMAGED if now - self._damaged_at <= STALL_S else why)
+        return self.interrupt(reasons.DAMAGED if now - self._damaged_at <= STALL_S else why)
 
-    def _follow_exam(self, advice: Advice, t: float) -> Advice:
-        if self.exam is None:
-            return advice
-        if self.exam.target is None:
-            return FINISHED
-        reached = len(self.exam.reached)
-        if self.exam.update(advice.state, t):
-            self._aim()
-            return CHECKING if self.exam.target else FINISHED  # the advice was for the last view
-        if len(self.exam.reached) > reached:
-            self._list_views()
-        return advice
-
-    def _aim(self) -> None:
-        if self.exam and self.exam.target:
-            self._guide.start(self.exam.side, self.exam.target)
-        else:
-            self._guide.stop()
-        self._list_views()
-
-    def _list_views(self) -> None:
-        reached = self.exam.reached if self.exam else ()
-        titles = self._guide.protocol.views
-        self._views = tuple(ViewProgress(name, titles[name], name in reached) for name in titles)
-
-    def _withdraw(self, why: Advice) -> Advice:
+    def interrupt(self, advice: Advice) -> Advice:
+        """Show this in place of guidance and the picture. The exam waits for the next frame."""
         self._guide.forget()
-        return self._publish(why, None)
+        self._conductor.pause(self._clock())
+        return self._publish(advice, None)
 
-    def _publish(self, advice: Advice, picture: Picture | None) -> Advice:
+    def _publish(self, advice: Advice, image: Image | None) -> Advice:
         if self._collar:
             self._collar.show(*message(advice))
-        now, self._size_mm = self._clock(), picture.size_mm if picture else self._size_mm
+        now, exam = self._clock(), self._conductor.exam
         self.snapshot: Snapshot = Snapshot(
             now,
             advice,
-            picture.image if picture else None,
+            None if advice.state in UNTRUSTED else image,
             self._size_mm,
-            self.exam.side if self.exam else None,
-            self.exam.target if self.exam else None,
-            self._views,
+            exam.side if exam else None,
+            exam.target if exam else None,
+            exam.record if exam else None,
             self._guide.bundle.manifest.simulated,
             self._gate.rate.per_s(now),
         )

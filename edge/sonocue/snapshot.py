@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from sonocue.arrays import Image
-from sonocue.guidance.cues import Advice
+from sonocue.exam.record import Record
+from sonocue.guidance.cues import Advice, State
 from sonocue_collar.firmware.ring import draw
 
 
@@ -14,10 +15,10 @@ def message(advice: Advice) -> tuple[str, tuple[str, int, int] | None]:
 
 
 @dataclass(frozen=True)
-class ViewProgress:
-    name: str  # "lax_ica"
-    title: str  # "Probable ICA, long axis"
-    reached: bool
+class LessonStep:
+    step: int  # from 1
+    steps: int
+    taught: Advice
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,19 @@ class Snapshot:
     advice: Advice
     image: Image | None  # the crop and nothing else; None when there is no picture to trust
     size_mm: tuple[float, float]  # the image's width and depth
-    side: str | None  # None until an exam starts
-    target: str | None  # None before an exam, and after its last view
-    views: tuple[ViewProgress, ...]
+    side: str | None  # None until one is chosen
+    target: str | None  # the exam's current view, while the probe is placed or guided
+    exam: Record | None
     simulated_model: bool  # the bundle was trained on simulation alone
     images_per_s: float = 0.0  # new ones, that passed the gate
+    practice: bool = False
+    lesson: LessonStep | None = None
+
+    @property
+    def paused(self) -> bool:
+        """True while nothing may advance. A pause that a lesson only shows is not one."""
+        shown_only = self.lesson is not None and self.advice is self.lesson.taught
+        return self.advice.state in (State.PAUSED, State.NO_SIGNAL) and not shown_only
 
     def ring(self) -> list[tuple[int, int, int]]:
         """The RGB values that a collar draws for this advice."""

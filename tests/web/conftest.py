@@ -1,3 +1,4 @@
+import datetime
 import queue
 import time
 from dataclasses import replace
@@ -5,8 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sonocue.exam.events import Message
+from sonocue.exam.protocol import Protocol
+from sonocue.exam.record import Outcome, Record, Result, Stage
+from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Advice, State
-from sonocue.snapshot import Snapshot, ViewProgress
+from sonocue.snapshot import Snapshot
 from sonocue.web.app import create_app
 from sonocue.web.server import serve
 
@@ -23,7 +28,7 @@ TITLES = {
 class FakeStation:
     """Shows what a test tells it to, and records what the page asks of it."""
 
-    sides = ("right", "left")
+    protocol = Protocol(views=TITLES, home="sax_cca", sides=("right", "left"))
 
     def __init__(self):
         self.reset()
@@ -31,11 +36,15 @@ class FakeStation:
     def reset(self):
         image = np.zeros((64, 64), np.uint8)
         image[:, :32] = 200
-        views = tuple(ViewProgress(n, title, n == "sax_cca") for n, title in TITLES.items())
+        first, *others = (Result("left", view, title) for view, title in TITLES.items())
+        results = (replace(first, outcome=Outcome.REACHED, time_s=4.2, tries=1), *others)
+        exam = Record("0123456789abcdef", datetime.date(2027, 1, 7), Stage.SCANNING, results)
         advice = Advice(State.IDLE, reason="Choose a side.")
-        self.showing = Snapshot(0.0, advice, image, (30.0, 40.0), "left", "sax_bulb", views, True)
+        self.showing = Snapshot(0.0, advice, image, (30.0, 40.0), "left", "sax_bulb", exam, True)
         self.lights = [(0, 0, 0)] * 16
-        self.simulated = True
+        self.simulated = self.can_return = True
+        self.can_practise = False
+        self.saved = SavedViews.temporary()
         self.buzzing = self.manual = self.stalled = False
         self.reads = 0
         self.calls = queue.Queue()
@@ -62,8 +71,13 @@ class FakeStation:
     def vibrating(self):
         return self.buzzing
 
-    def start(self, side):
-        self.calls.put(("start", side))
+    def saved_views(self, practice):
+        return self.saved
+
+    def ask(self, request):
+        """A command is recorded as its values in order, such as ("pick", "left", "lax_ica")."""
+        sent = isinstance(request, Message)
+        self.calls.put(tuple(request.model_dump(mode="json").values()) if sent else (request,))
 
     def take_over(self, manual):
         self.manual = manual

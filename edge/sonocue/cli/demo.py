@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def demo(
     headless: Annotated[
-        bool, typer.Option("--headless", help="Run one exam at full speed, with no page.")
+        bool, typer.Option("--headless", help="Scan one side at full speed, with no page.")
     ] = False,
     seed: SeedOption = 1,
     port: Annotated[
@@ -25,6 +25,7 @@ def demo(
     """Guide an exam on a simulated patient, through an emulated collar."""
     from sonocue.bundle.archive import open_bundle
     from sonocue.demo import Demo
+    from sonocue.exam.record import Outcome
     from sonocue.guide import Guide
     from sonocue_collar.emulator import Emulator
     from sonocue_collar.link import Link
@@ -39,13 +40,14 @@ def demo(
         else:
             _show(station, port, browser)
 
-    views = station.snapshot.views
-    reached = sum(view.reached for view in views)
+    now = station.snapshot
+    views = [view for view in now.exam.results if view.side == now.side] if now.exam else []
+    reached = sum(view.outcome is Outcome.REACHED for view in views)
     if json:
         print_json(
             {
-                "side": station.snapshot.side,
-                "views": {view.name: view.reached for view in views},
+                "side": now.side,
+                "views": {view.view: view.outcome is Outcome.REACHED for view in views},
                 "views_reached": reached,
                 "views_total": len(views),
                 "false_arrivals": station.false_arrivals,
@@ -53,11 +55,11 @@ def demo(
                 "time_s": round(station.t, 2),
             }
         )
-    else:
+    elif views:
         for view in views:
-            results.print(f"{view.title:<28}{'reached' if view.reached else 'not reached'}")
+            results.print(f"{view.title:<28}{view.outcome.replace('_', ' ')}")
         results.print(
-            f"{reached} of {len(views)} views reached on the {station.snapshot.side} side, "
+            f"{reached} of {len(views)} views reached on the {now.side} side, "
             f"{station.false_arrivals} of them falsely by the phantom's geometry. "
             f"The collar acknowledged {link.acks} messages."
         )

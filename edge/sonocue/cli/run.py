@@ -32,6 +32,7 @@ def run(
     from sonocue.bundle.archive import open_bundle
     from sonocue.capture.grabber import Grabber
     from sonocue.device.allowed import is_allowed
+    from sonocue.exam.saved import SavedViews
     from sonocue.guide import Guide
     from sonocue.screen.profile import read_profile
     from sonocue.screen.reasons import NOT_ALLOWED
@@ -53,7 +54,8 @@ def run(
         Grabber(grabber, scanner.screen) as video,
         Link(find=same_board(collar) if collar else any_board) as link,
     ):
-        box, said = Appliance(Guide(opened), scanner, video, link, allowed), dict[str, object]()
+        saved, said = SavedViews(state.expanduser() / "saved"), dict[str, object]()
+        box = Appliance(Guide(opened), scanner, video, link, saved, allowed)
         with serve(create_app(box), port) as url:
             notes.print(f"The page is at {url} until you press Ctrl-C.")
             if not allowed:

@@ -1,67 +1,58 @@
-"""What the page may ask for, and what each request does."""
+"""What the page may ask for on its socket, and what each request does."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from sonocue.errors import InputError
+from sonocue.exam.events import Begin, Message, Pick, Practise, Side, Word
 from sonocue.guidance.cues import Axis, Cue
 from sonocue.web.station import Station
 
-MAX_COMMAND_BYTES = 512
 
-
-class _Message(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
-
-
-class Read(_Message):
+class Read(Message):
     """Asks for one reading."""
 
     do: Literal["read"]
 
 
-class Start(_Message):
-    do: Literal["start"]
-    side: str
-
-    def apply(self, station: Station) -> None:
-        if self.side not in station.sides:
-            raise InputError(f"Unknown side: choose one of {', '.join(station.sides)}.")
-        station.start(self.side)
-
-
-class TakeOver(_Message):
+class TakeOver(Message):
     do: Literal["take_over"]
     manual: bool
 
-    def apply(self, station: Station) -> None:
-        station.take_over(self.manual)
 
-
-class Move(_Message):
+class Move(Message):
     axis: Axis
     sign: Literal[-1, 1]
     size: Literal[1, 2, 3]
 
 
-class Steer(_Message):
+class Steer(Message):
     do: Literal["steer"]
     move: Move | None
 
-    def apply(self, station: Station) -> None:
-        if self.move is None:
-            station.steer(None)
-            return
-        if not station.manual:
-            station.take_over(True)
-        station.steer(Cue(self.move.axis, self.move.sign, self.move.size))
+
+Command = TakeOver | Steer | Begin | Side | Pick | Word | Practise
+_MESSAGES: TypeAdapter[Read | Command] = TypeAdapter(
+    Annotated[Read | Command, Field(discriminator="do")]
+)
 
 
-Command = Read | Start | TakeOver | Steer
-_COMMANDS: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="do")])
-
-
-def parse(text: str) -> Command:
+def parse(text: str) -> Read | Command:
     """Raises pydantic's ValidationError for anything else."""
-    return _COMMANDS.validate_json(text)
+    return _MESSAGES.validate_json(text)
+
+
+def apply(command: Command, station: Station) -> None:
+    """Raises InputError for a side or a view that the bundle lacks."""
+    match command:
+        case TakeOver():
+            station.take_over(command.manual)
+        case Steer(move=move):
+            if move and not station.manual:
+                station.take_over(True)
+            station.steer(Cue(move.axis, move.sign, move.size) if move else None)
+        case Side() | Pick():
+            station.protocol.require(command.side, [command.view] if command.do == "pick" else [])
+            station.ask(command)
+        case _:
+            station.ask(command)

@@ -12,7 +12,7 @@ from fastapi import WebSocket, WebSocketDisconnect, status
 from pydantic import ValidationError
 
 from sonocue.errors import InputError
-from sonocue.web.commands import Read, parse
+from sonocue.web.commands import Read, apply, parse
 from sonocue.web.reading import reading
 from sonocue.web.station import Station
 
@@ -38,5 +38,4 @@ async def _answer(socket: WebSocket, station: Station) -> None:
             due = time.monotonic() + READING_PERIOD_S
             await socket.send_json(reading(station))
         else:
-            # A new patient takes a while to make, and other pages should not wait for it.
-            await asyncio.to_thread(command.apply, station)
+            apply(command, station)

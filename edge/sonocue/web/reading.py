@@ -7,7 +7,12 @@ from typing import Any
 import cv2
 
 from sonocue.arrays import Image
-from sonocue.guidance.wording import headline
+from sonocue.exam.record import Record
+from sonocue.exam.saved import SavedViews
+from sonocue.exam.summary import described
+from sonocue.exam.wording import headline
+from sonocue.web.pictures import address
+from sonocue.web.saved import identified
 from sonocue.web.station import Station
 
 JPEG_QUALITY = 88
@@ -15,24 +20,46 @@ JPEG_QUALITY = 88
 
 def reading(station: Station) -> dict[str, Any]:
     now = station.snapshot  # once: the loop may swap it at any moment
+    protocol, lesson = station.protocol, now.lesson
     return {
         "t": now.t,
         "state": now.advice.state,
         "cue": asdict(now.advice.cue) if now.advice.cue else None,
-        "words": headline(now.advice),
+        "words": headline(now.advice, now.exam),
         "reason": now.advice.reason,
         "jpeg": None if now.image is None else _jpeg(now.image),
         "size_mm": [float(length) for length in now.size_mm],
         "side": now.side,
         "target": now.target,
-        "views": [asdict(view) for view in now.views],
+        "paused": now.paused,
+        "exam": _exam(now.exam, station.saved_views(now.practice)) if now.exam else None,
+        "home_title": protocol.views[protocol.home],
+        "can_return": station.can_return,
+        "practice": now.practice,
+        "can_practise": station.can_practise,
+        "lesson": {"step": lesson.step, "steps": lesson.steps} if lesson else None,
         "simulated_model": now.simulated_model,
         "images_per_s": now.images_per_s,
-        "simulated": station.simulated,
+        "simulated": station.simulated or now.practice,
         "ring": station.ring(),
         "vibrating": station.vibrating(),
-        "sides": station.sides,
+        "sides": protocol.sides,
         "manual": station.manual,
+    }
+
+
+def _exam(exam: Record, views: SavedViews) -> dict[str, Any]:
+    saved = exam.returning
+    return {
+        "id": exam.id,
+        "stage": exam.stage,
+        "problem": exam.problem,
+        "going_home": exam.going_home,
+        "returning": identified(saved) | {"picture": address(exam, saved.clip)} if saved else None,
+        "results": [
+            described(one) | {"picture": address(exam, one.clip), "code": views.code_of(one.clip)}
+            for one in exam.results
+        ],
     }
 
 

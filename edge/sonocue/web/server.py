@@ -11,7 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from sonocue.errors import InputError
-from sonocue.web.commands import MAX_COMMAND_BYTES
+from sonocue.web.guard import MAX_REQUEST_BYTES
 
 HOST = "127.0.0.1"
 _FIX = "choose another with --port, or --port 0 for any free one."
@@ -27,7 +27,7 @@ def serve(app: FastAPI, port: int) -> Iterator[str]:
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        ws_max_size=MAX_COMMAND_BYTES,
+        ws_max_size=MAX_REQUEST_BYTES,
         ws_per_message_deflate=False,  # the processor is better spent on guidance
         timeout_graceful_shutdown=1,
     )

@@ -1,17 +1,28 @@
 """All that the page needs from the appliance behind it."""
 
-from typing import Protocol
+import typing
 
+from sonocue.exam.events import Request
+from sonocue.exam.protocol import Protocol
+from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Cue
 from sonocue.snapshot import Snapshot
 
 
-class Station(Protocol):
+class Station(typing.Protocol):
     """Called from the server's threads while the guidance loop runs on its own."""
 
     @property
-    def sides(self) -> tuple[str, ...]:
-        """The sides on which an exam can start."""
+    def protocol(self) -> Protocol:
+        """The bundle's sides and views."""
+
+    @property
+    def can_return(self) -> bool:
+        """True if the bundle can guide back to a saved view."""
+
+    @property
+    def can_practise(self) -> bool:
+        """True if practice could start now."""
 
     @property
     def snapshot(self) -> Snapshot:
@@ -19,11 +30,14 @@ class Station(Protocol):
 
     @property
     def simulated(self) -> bool:
-        """True if the patient is the phantom, whose probe a visitor may take."""
+        """True if the patient is always the phantom. A snapshot says when it is for practice."""
 
     @property
     def manual(self) -> bool:
         """True while a visitor holds the simulated probe."""
+
+    def saved_views(self, practice: bool) -> SavedViews:
+        """Where views are saved, in practice or out of it."""
 
     def ring(self) -> list[tuple[int, int, int]]:
         """The 16 RGB values that the collar is drawing now."""
@@ -31,8 +45,8 @@ class Station(Protocol):
     def vibrating(self) -> bool:
         """True while the collar's actuator runs."""
 
-    def start(self, side: str) -> None:
-        """Begin a new exam."""
+    def ask(self, request: Request) -> None:
+        """Leave a request, which the loop takes up in its turn."""
 
     def take_over(self, manual: bool) -> None:
         """Give the probe to the visitor, or back to the simulated operator."""
