@@ -12,3 +12,11 @@ export function showAdvice({ state, cue, words, reason }) {
   setAttributes(byId("size"), { "data-size": cue?.size ?? "" });
   setText(byId("size-words"), SIZES[cue?.size] ?? "");
 }
+
+// Where the advice stands in the lesson or the exam.
+export function showContext({ lesson, exam, home_title }) {
+  setText(byId("step"), lesson ? `Lesson · step ${lesson.step} of ${lesson.steps}` : "");
+  byId("detour").hidden = !(exam?.going_home && exam.stage === "scanning");
+  setText(byId("detour"), `First, back to ${home_title}`);
+  byId("guidance").classList.toggle("problem", Boolean(exam?.problem));
+}

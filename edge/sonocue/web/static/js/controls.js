@@ -1,8 +1,9 @@
-// The controls: a new exam and, in the demonstration, the visitor's hand on the simulated probe.
+// The visitor's hand on the simulated probe, in the demonstration and in practice.
 
-import { byId, capitalise, html, onChange, setAttributes, setText, svg } from "./dom.js";
+import { byId, html, setAttributes, setText, svg } from "./dom.js";
 
 const REPEAT_MS = 100; // the box lets go of a move that is not repeated
+const SCREENS = ["place", "scanning", "lesson"];
 const SLOW = 1;
 const FAST = 3;
 const ARROW_KEYS = { ArrowUp: "KeyW", ArrowLeft: "KeyA", ArrowDown: "KeyS", ArrowRight: "KeyD" };
@@ -19,9 +20,11 @@ const ICONS = {
 const keys = [...document.querySelectorAll("[data-code]")];
 const moveOf = ({ dataset }) => ({ axis: dataset.axis, sign: Number(dataset.sign) });
 
+// Every text field is in a dialog, so this also keeps typing from moving the probe.
+const canSteer = () => !byId("controls").hidden && !document.querySelector("dialog[open]");
+
 export function createControls(send) {
   const held = new Map(); // a finger's id or a key's code, to the button that it holds down
-  let simulated = true;
   let manual = false;
   let shift = false;
   let latched = false;
@@ -29,6 +32,7 @@ export function createControls(send) {
 
   // One axis at a time, like the cues: the latest press wins.
   function steer() {
+    if (!canSteer()) held.clear();
     const key = [...held.values()].at(-1);
     for (const other of keys) other.classList.toggle("held", other === key);
     send({ do: "steer", move: key ? { ...moveOf(key), size: shift || latched ? FAST : SLOW } : null });
@@ -54,11 +58,6 @@ export function createControls(send) {
     send({ do: "take_over", manual: wanted });
   }
 
-  function start(side) {
-    letGo();
-    send({ do: "start", side });
-  }
-
   function showSpeed() {
     setAttributes(byId("fast"), { "aria-pressed": shift || latched });
   }
@@ -69,7 +68,7 @@ export function createControls(send) {
   }
 
   addEventListener("keydown", (event) => {
-    if (!simulated) return;
+    if (!canSteer()) return;
     shift = event.shiftKey;
     showSpeed();
     if (event.ctrlKey || event.metaKey || event.altKey) return letGo();
@@ -108,15 +107,12 @@ export function createControls(send) {
     showSpeed();
   });
 
-  const showSides = onChange((sides) => {
-    const button = (side) => html("button", { onclick: () => start(side) }, `${capitalise(side)} side`);
-    byId("sides").replaceChildren(...sides.map(button));
-  });
-
   return {
-    showStation(reading) {
-      ({ simulated, manual } = reading);
-      showSides(reading.sides);
+    showStation(reading, screen) {
+      ({ manual } = reading);
+      const steering = reading.simulated && SCREENS.includes(screen);
+      byId("controls").hidden = byId("steering-help").hidden = !steering;
+      byId("live").classList.toggle("steering", steering);
       byId("controls").classList.toggle("manual", manual);
       setText(byId("holder"), manual ? "You have the probe" : "Simulated operator");
       setText(byId("take-over"), manual ? "Hand back" : "Take the probe");

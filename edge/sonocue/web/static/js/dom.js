@@ -36,4 +36,5 @@ export function onChange(draw) {
   };
 }
 
-export const capitalise = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+// A gloved finger bounces, and its second tap would land on whatever took the button's place.
+export const singleTap = (act) => (event) => event.detail > 1 || act();
