@@ -114,7 +114,9 @@ export function createControls(send) {
       byId("controls").hidden = byId("steering-help").hidden = !steering;
       byId("live").classList.toggle("steering", steering);
       byId("controls").classList.toggle("manual", manual);
-      setText(byId("holder"), manual ? "You have the probe" : "Simulated operator");
+      // In practice there is nobody to hand the probe back to.
+      byId("take-over").hidden = byId("escape-help").hidden = reading.practice;
+      setText(byId("holder"), manual || reading.practice ? "You have the probe" : "Simulated operator");
       setText(byId("take-over"), manual ? "Hand back" : "Take the probe");
     },
     showCue(cue) {

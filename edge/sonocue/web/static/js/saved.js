@@ -14,15 +14,15 @@ let shown = PAGE;
 
 function describe(saved) {
   const name = saved.damaged ? "Damaged file" : viewName(saved);
-  const when = saved.damaged ? "Cannot be read" : longDate(saved.date);
-  const hint = saved.hint ?? "";
+  const when = saved.damaged ? saved.problem : longDate(saved.date);
+  const { id, hint } = saved;
   const words = `${name} ${when} ${saved.date ?? ""} ${hint}`.toLowerCase().split(/[\s,.·]+/);
-  return { id: saved.id, name, when, hint, words };
+  return { id, name, when, hint, words };
 }
 
 function item(row) {
   const { name, when, hint } = row;
-  const text = `${name}\n${when}${hint && `, code ${hint}`}\n\nThis cannot be undone.`;
+  const text = `${name}\n${when}\nCode ${hint}\n\nThis cannot be undone.`;
   const onclick = () => ask("Delete this saved view?", text, "Delete view", () => remove(row));
   return html(
     "li",

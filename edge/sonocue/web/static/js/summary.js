@@ -41,9 +41,9 @@ export function createSummary(send) {
     const exam = examId;
     try {
       const { code } = result.code ? result : await request("POST", "saved", { exam, side, view });
-      // A return asks for the date that the box stored. Without it, the code must still be shown.
-      const stored = await request("POST", "saved/lookup", { code }).catch(() => null);
-      if (exam === examId) tellCode(result, code, stored?.date);
+      // A return asks for the exam's date, which may not be today. The code matters more.
+      const summary = await request("GET", `exam/${exam}/summary.json`).catch(() => null);
+      if (exam === examId) tellCode(result, code, summary?.date);
     } catch (error) {
       if (exam === examId) tell("View not saved", html("p", { className: "error" }, error.message));
     }
