@@ -1,7 +1,7 @@
 PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test lint eval eval-video bench demo-bundle paper-bundle
+.PHONY: demo test lint eval eval-exam eval-video bench demo-bundle paper-bundle
 
 demo: .venv/base.stamp
 	$(BIN)/sonocue demo
@@ -20,6 +20,10 @@ eval: .venv/base.stamp
 	$(BIN)/sonocue eval --episodes 1200 --report build/report.html --compare 240
 	$(BIN)/sonocue eval --episodes 480 --cohort settings
 	$(BIN)/sonocue eval --episodes 480 --cohort hard
+
+eval-exam: .venv/base.stamp
+	$(BIN)/sonocue eval --protocol follow-up --episodes 600
+	$(BIN)/python -m sonocue.evaluation.orientation --episodes 240
 
 # Pairs each exam on clean crops with one through 1080p MJPEG, at about 12 s of a core for each pair.
 EPISODES ?= 600
@@ -42,7 +46,7 @@ demo-bundle: .venv/all.stamp
 paper-bundle: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/expert --expert --subjects 31
 	$(BIN)/sonocue train build/expert --no-goal-head --teacher-steps 2000 --student-steps 2000 \
-		--atlas-states 200000 --out build/paper.sonocue
+		--examiner-steps 0 --atlas-states 200000 --out build/paper.sonocue
 
 .venv/base.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv

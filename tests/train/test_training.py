@@ -11,12 +11,16 @@ from rich.progress import Progress
 from sonocue import Guide
 from sonocue.geometry import to_matrix
 from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
+from sonocue_train.examiner.groups import Groups
+from sonocue_train.examiner.learner import ranking
 from sonocue_train.fit import fit
 from sonocue_train.frames import Frames
 from sonocue_train.network import DECOY_COORDINATE, STATE_SIZE
 from sonocue_train.teacher import lessons
 
 BRIEFLY = ("--teacher-steps", 4, "--student-steps", 3, "--atlas-states", 1000)
+EXAMINER = ("--examiner-steps", 2, "--examiner-groups", 2)
+NO_EXAMINER = ("--examiner-steps", 0)
 QUIET = Progress(disable=True)
 
 
@@ -25,7 +29,7 @@ def folder(sonocue, tmp_path_factory):
     folder = tmp_path_factory.mktemp("training")
     for command in (
         ("phantom-scans", folder / "scans", "--subjects", 3),
-        ("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY),
+        ("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY, *NO_EXAMINER),
     ):
         result = sonocue(*command)
         assert result.returncode == 0, result.stderr
@@ -65,7 +69,7 @@ def test_a_second_run_reuses_every_stage(sonocue, folder):
     stages = {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()}
     before = (folder / "tiny.sonocue").read_bytes()
     assert not sonocue(
-        "train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY
+        "train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY, *NO_EXAMINER
     ).returncode
     assert {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()} == stages
     assert (folder / "tiny.sonocue").read_bytes() == before
@@ -73,7 +77,7 @@ def test_a_second_run_reuses_every_stage(sonocue, folder):
 
 def test_training_carries_on_from_a_bundle_without_losing_what_it_knew(command, folder, frames):
     start, out = folder / "tiny.sonocue", folder / "next.sonocue"
-    options = ("--start", start, "--work", folder / "next", "--serial", 2, *BRIEFLY)
+    options = ("--start", start, "--work", folder / "next", "--serial", 2, *BRIEFLY, *NO_EXAMINER)
     assert command("train", folder / "scans", "--out", out, *options)[0] == 0
     before, after = (Guide.open(path).bundle.encoder for path in (start, out))
     cosines = [before.encode(c, 0).state @ after.encode(c, 0).state for c in frames.canvases[::40]]
@@ -81,10 +85,39 @@ def test_training_carries_on_from_a_bundle_without_losing_what_it_knew(command, 
     assert "from the encoder of serial 1" in (folder / "next.card.md").read_text()
 
 
+def test_an_examiner_is_added_to_a_bundle_and_the_rest_stays(command, folder, frames):
+    start, out = folder / "tiny.sonocue", folder / "examined.sonocue"
+    options = ("--start", start, "--examiner-only", "--serial", 5, *EXAMINER)
+    assert command("train", folder / "scans", "--out", out, *options)[0] == 0
+    before, after = (Guide.open(path).bundle for path in (start, out))
+    changed = {name for name, _ in after.manifest.members.items() - before.manifest.members.items()}
+    assert changed == {"card.md", "examiner-look.onnx", "examiner-compare.onnx"}
+    assert re.search(r"Serial number 5,.*2 steps of 2 groups", after.card, re.DOTALL)
+    seen = after.examiner.look(frames.canvases[0], 1)
+    assert after.examiner.compare(seen.latent, seen.latent, 1).weights.sum() == pytest.approx(1)
+
+
+def test_a_group_is_of_one_training_scan_and_its_motions_lead_to_its_first_frame(frames):
+    batch = Groups(frames, 16)[0]
+    rows = batch.rows.numpy()
+    assert not frames.held_out[rows].any()
+    assert (frames.scan[rows] == frames.scan[rows[:, :1]]).all()
+    reached = frames.poses[rows[:, 1:]] @ to_matrix(batch.motions.numpy())
+    np.testing.assert_allclose(reached - frames.poses[rows[:, :1]], 0, atol=1e-3)
+
+
+def test_ranking_leaves_out_adjacent_frames():
+    scores, misses = torch.zeros(1, 3, requires_grad=True), torch.tensor([[0.1, 0.2, 0.05]])
+    ranking(scores, misses, torch.tensor([[10, 11, 12]]))[0].backward()
+    assert not scores.grad.any()
+    ranking(scores, misses, torch.tensor([[10, 20, 30]]))[0].backward()
+    assert scores.grad[0, 2] < scores.grad[0, 0] < scores.grad[0, 1]
+
+
 def test_the_papers_recipe_makes_a_bundle_from_few_labels(command, tmp_path):
     scans, out = tmp_path / "scans", tmp_path / "paper.sonocue"
     assert command("phantom-scans", scans, "--expert", "--subjects", 2, "--jobs", 1)[0] == 0
-    assert command("train", scans, "--out", out, "--no-goal-head", *BRIEFLY)[0] == 0
+    assert command("train", scans, "--out", out, "--no-goal-head", *BRIEFLY, *NO_EXAMINER)[0] == 0
     assert re.search(r" 2\.[5-7]% labelled", (tmp_path / "paper.card.md").read_text())
 
 

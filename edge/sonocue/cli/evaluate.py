@@ -25,13 +25,14 @@ _CONDUCT = {
     "wrong_direction": "Wrong directions",
     "translation_backtracking": "Backtracking in translation",
     "rotation_backtracking": "Backtracking in rotation",
+    "chosen_closer": "Chosen frames closer to the ideal plane than the arrival",
 }
 _PLANNERS = "default, paper, no-search, best-scan, regression or forward-model."
 _REPORTED = ("planners", "horizons", "cost_terms", "latent")
 
 
 def evaluate(
-    protocol: Annotated[str, typer.Option(help="collar or replay.")] = "collar",
+    protocol: Annotated[str, typer.Option(help="collar, replay or follow-up.")] = "collar",
     planner: Annotated[str, typer.Option(help=_PLANNERS)] = "default",
     horizon: Annotated[
         int | None, typer.Option(help="Steps of look-ahead, from 1 to 8.", show_default="3")
@@ -65,6 +66,8 @@ def evaluate(
     from sonocue.evaluation.study import Study
     from sonocue.workers import map_numbers
 
+    if protocol == "follow-up" and (report or planner != "default"):
+        raise InputError("follow-up compares no planners: leave out --report and --planner.")
     study = Study(protocol, cohort, population, seed, bundle, scans)
     method = study.method(planner, **_settings(settings or [], horizon))
     study.guide(method)  # what cannot run is refused before any worker starts
@@ -115,6 +118,9 @@ def _print_table(figures: dict[str, Any]) -> None:
     for key, title in _CONDUCT.items():
         if figures[key] is not None:
             results.print(f"{title}: {_share(figures, key)}")
+    if figures["median_error_mm"] is not None:
+        error = f"{figures['median_error_mm']:.1f} mm and {figures['median_error_deg']:.1f}°"
+        results.print(f"Median error on arriving: {error}")
     if figures["abstaining"] is not None:
         results.print(f"Time abstaining: {figures['abstaining']:.1%}")
     results.print(f"Passed over for lacking the view: {figures['subjects_lacking_view']}")

@@ -7,6 +7,7 @@ from importlib.metadata import entry_points
 import typer
 
 from sonocue.cli.bench import bench
+from sonocue.cli.best_view import best_view
 from sonocue.cli.collar import collar
 from sonocue.cli.console import notes
 from sonocue.cli.demo import demo
@@ -25,7 +26,7 @@ def main() -> None:
         pretty_exceptions_enable=False,
     )
     commands: dict[str, Callable[..., None]] = {"demo": demo, "eval": evaluate, "bench": bench}
-    commands |= {"run": run, "allow": allow, "replay": replay}
+    commands |= {"run": run, "allow": allow, "replay": replay, "best-view": best_view}
     commands["phantom-scans"] = phantom_scans
     commands |= {entry.name: entry.load() for entry in entry_points(group="sonocue.commands")}
     for name, command in commands.items():

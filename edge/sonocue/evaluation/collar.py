@@ -1,7 +1,8 @@
 """The `collar` protocol: a simulated operator follows the cues, and geometry gives the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -36,27 +37,46 @@ def play(
     guide: Guide, case: Case, video: Video | None = None, profile: Profile | None = None
 ) -> Iterator[Moment]:
     """Each frame of one episode, up to the first arrival."""
-    subject, rng, t = case.subject, np.random.default_rng(case.seed), 0.0
+    subject, rng = case.subject, np.random.default_rng(case.seed)
     start = anywhere(subject, rng)
     while subject.verdict(subject.skin.pose(start), case.target):
         start = anywhere(subject, rng)
-    hand, video = Hand(subject, start, rng), video or Video(subject)
-    operator = Operator(subject, hand, rng)
-    pipeline = Pipeline(guide, profile or video.region, None, lambda: t)
-    pipeline.start(subject.side, [case.target])
-    for frame in range(round(LIMIT_S / FRAME_S)):
+    video = video or Video(subject)
+    pipeline = Pipeline(guide, profile or video.region, None, lambda: video.t)
+    guide.start(subject.side, case.target)
+    return until_arrived(follow(pipeline, video, start, rng, LIMIT_S))
+
+
+def follow(
+    pipeline: Pipeline, video: Video, start: Floats, rng: np.random.Generator, limit_s: float
+) -> Iterator[Moment]:
+    """An operator follows whatever the pipeline shows."""
+    hand = Hand(video.subject, start, rng)
+    operator = Operator(video.subject, hand, rng)
+    for frame in range(round(limit_s / FRAME_S)):
         t = frame * FRAME_S
         advice = pipeline.step(video.frame(operator.move(t, FRAME_S), t))
         operator.see(advice, t)
         yield Moment(t, advice, hand.placement, video.shown_pose)
-        if advice.state is State.ARRIVED:
+
+
+def until_arrived(moments: Iterable[Moment]) -> Iterator[Moment]:
+    for moment in moments:
+        yield moment
+        if moment.advice.state is State.ARRIVED:
             return
 
 
 def judge(case: Case, moments: list[Moment]) -> Outcome:
+    subject, last = case.subject, moments[-1]
+    success = last.advice.state is State.ARRIVED and subject.verdict(last.shown_pose, case.target)
+    way = partial(way_to_view, subject, case.target, known=case.examples)
+    return Outcome(subject.side, case.target, case.lacking, success, conduct(moments, success, way))
+
+
+def conduct(moments: list[Moment], success: bool, way_from: Callable[[Floats], Floats]) -> Conduct:
+    """`way_from` gives the motion from a placement to the goal."""
     last = moments[-1]
-    arrived = last.advice.state is State.ARRIVED
-    success = arrived and case.subject.verdict(last.shown_pose, case.target)
     before = [None, *(moment.advice.cue for moment in moments[:-1])]
     cues = [
         (cue, moment.placement)
@@ -64,11 +84,11 @@ def judge(case: Case, moments: list[Moment]) -> Outcome:
         if (cue := moment.advice.cue) and cue != previous
     ]
     changes = list(pairwise(cue for cue, _ in groupby(cue for cue, _ in cues)))
-    ways = [(cue, way_to_view(case.subject, case.target, at, case.examples)) for cue, at in cues]
+    ways = [(cue, way_from(at)) for cue, at in cues]
     # Inside the view there is no way to it, so a cue there is neither right nor wrong.
     onward_mm = [c.sign * (way * COMMON_SCALE)[c.axis.component] for c, way in ways if way.any()]
-    conduct = Conduct(
-        false_arrival=arrived and not success,
+    return Conduct(
+        false_arrival=last.advice.state is State.ARRIVED and not success,
         time_s=last.t,
         lost_s=FRAME_S * sum(moment.advice.state is State.LOST for moment in moments[:-1]),
         changes=len(changes),
@@ -76,7 +96,6 @@ def judge(case: Case, moments: list[Moment]) -> Outcome:
         directions=len(onward_mm),
         wrong_directions=sum(bool(mm < -_NEGLIGIBLE_MM) for mm in onward_mm),
     )
-    return Outcome(case.subject.side, case.target, case.lacking, success, conduct)
 
 
 def film(case: Case, moments: list[Moment]) -> list[Still]:

@@ -34,6 +34,15 @@ class Backtracking:
 
 
 @dataclass(frozen=True)
+class FollowUp:
+    """Two visits to one view."""
+
+    arrival_mm: float  # on the first, from the ideal plane to the frame that said `arrived`
+    chosen_mm: float  # and to the frame that was saved
+    miss: tuple[float, float] | None  # on the second, in millimetres and degrees, if it arrived
+
+
+@dataclass(frozen=True)
 class Outcome:
     side: str
     target: str
@@ -41,6 +50,7 @@ class Outcome:
     success: bool
     conduct: Conduct | None = None
     backtracking: Backtracking | None = None
+    follow_up: FollowUp | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,14 @@ def _figures(outcomes: list[Outcome]) -> Figures:
     conduct = [outcome.conduct for outcome in outcomes if outcome.conduct]
     times_s = [o.conduct.time_s for o in outcomes if o.conduct and o.success]
     total_s = sum(c.time_s for c in conduct)
+    visits = [outcome.follow_up for outcome in outcomes if outcome.follow_up]
+    medians = {
+        "median_time_s": times_s,
+        "median_error_mm": [v.miss[0] for v in visits if v.miss],
+        "median_error_deg": [v.miss[1] for v in visits if v.miss],
+        "median_arrival_from_ideal_mm": [v.arrival_mm for v in visits],
+        "median_chosen_from_ideal_mm": [v.chosen_mm for v in visits],
+    }
     shares = {
         "success": (sum(outcome.success for outcome in outcomes), len(outcomes)),
         "false_arrival": (sum(c.false_arrival for c in conduct), len(conduct)),
@@ -86,6 +104,7 @@ def _figures(outcomes: list[Outcome]) -> Figures:
             sum(c.wrong_directions for c in conduct),
             sum(c.directions for c in conduct),
         ),
+        "chosen_closer": (sum(v.chosen_mm < v.arrival_mm for v in visits), len(visits)),
     }
     for part in ("translation", "rotation"):
         pairs = [getattr(o.backtracking, part) for o in outcomes if o.backtracking]
@@ -94,7 +113,7 @@ def _figures(outcomes: list[Outcome]) -> Figures:
         "episodes": len(outcomes),
         "subjects_lacking_view": sum(outcome.lacking for outcome in outcomes),
         **{name: count / total if total else None for name, (count, total) in shares.items()},
-        "median_time_s": median(times_s) if times_s else None,
+        **{name: median(values) if values else None for name, values in medians.items()},
         "abstaining": sum(c.lost_s for c in conduct) / total_s if total_s else None,
         "counts": {
             name: {"count": count, "of": total, "ci95": _wilson(count, total)}

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from sonocue.bundle.archive import open_bundle
 from sonocue.errors import InputError, require_one_of
-from sonocue.evaluation import collar, replay
+from sonocue.evaluation import collar, follow_up, replay
 from sonocue.evaluation.draw import draw_case
 from sonocue.evaluation.figures import Outcome, Still
 from sonocue.evaluation.methods import Method
-from sonocue.guide import Guide
+from sonocue.guide import NO_EXAMINER, Guide
 from sonocue.phantom.cohorts import COHORTS
 from sonocue.phantom.subject import POPULATIONS
 from sonocue.phantom.tours import require_carotid
 
-PROTOCOLS = ("collar", "replay")
+PROTOCOLS = ("collar", "replay", "follow-up")
 # Where another setting beat a method's default, on validation subjects.
 _TUNED_FOR_COLLAR = {"paper": {"gain": 0.6, "reversal_weight": 0.02}, "best-scan": {"gain": 1.6}}
 _open_once = cache(open_bundle)
@@ -41,6 +41,8 @@ class Study:
             raise InputError("An operator cannot move in a recorded scan: add --protocol replay.")
         if not self.scans:
             require_carotid(_open_once(self.bundle).manifest.protocol)
+        if self.protocol == "follow-up" and not _open_once(self.bundle).examiner:
+            raise InputError(NO_EXAMINER)
 
     @property
     def source(self) -> str:
@@ -60,7 +62,10 @@ class Study:
         if self.protocol == "replay":
             trial = self.trial(number)
             return [replay.judge(trial, replay.play(guide, trial)) for guide in guides]
-        case = draw_case(number, self.seed, self.cohort, self.population)
+        drawn = number, self.seed, self.cohort, self.population
+        if self.protocol == "follow-up":
+            return [follow_up.episode(guide, *drawn) for guide in guides]
+        case = draw_case(*drawn)
         return [collar.judge(case, list(collar.play(guide, case))) for guide in guides]
 
     def film(self, method: Method, number: int) -> list[Still]:

@@ -17,7 +17,7 @@ from sonocue.guidance.cues import Axis, Cue
 _LOOK_S = 0.12
 _REACH_MM = 4.0  # between two looks
 _LEAST_MATCH = 0.6
-_TOO_FAR_MM = 12.0  # against the cues, less what went with them
+_TOO_FAR_MM = 6.0  # against the cues, less what went with them
 
 
 class Contrary:

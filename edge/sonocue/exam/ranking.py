@@ -4,7 +4,7 @@ After Bi et al., "From Freehand Demonstrations to Autonomous Robotic Ultrasound:
 Anatomy-Anchored Learning Framework", section III-B6.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from sonocue.arrays import Image
 from sonocue.bundle.archive import Bundle
@@ -25,11 +25,11 @@ def merit(
 
 
 def coarse_to_fine[Score: tuple[float, ...]](
-    count: int, score: Callable[[int], Score]
+    count: int, score: Callable[[Collection[int]], dict[int, Score]]
 ) -> dict[int, Score]:
-    """Score every eighth frame, then all those round the three best."""
-    scores = {number: score(number) for number in range(0, count, STRIDE)}
-    for lead in sorted(scores, key=scores.__getitem__)[-LEADS:]:
-        around = range(max(lead - STRIDE + 1, 0), min(lead + STRIDE, count))
-        scores |= {number: score(number) for number in around if number not in scores}
-    return scores
+    """Score every eighth frame, then all those round the three best. `score` may leave some out."""
+    coarse = range(0, count, STRIDE)
+    scores = score(coarse)
+    leads = sorted(scores, key=scores.__getitem__)[-LEADS:]
+    around = {n for lead in leads for n in range(lead - STRIDE + 1, lead + STRIDE)}
+    return scores | score({n for n in around if 0 <= n < count and n not in coarse})

@@ -1,9 +1,10 @@
 """What someone who could see the geometry would do: where each view is, and where to start."""
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from sonocue.arrays import Floats
-from sonocue.geometry import length_mm
+from sonocue.geometry import COMMON_SCALE, length_mm, motion_between
 from sonocue.phantom.carotid import LEVELS_MM
 from sonocue.phantom.skin import ALONG, AROUND, TURN
 from sonocue.phantom.subject import Subject
@@ -75,6 +76,18 @@ def way_to_view(subject: Subject, view: str, placement: Floats, known: Floats) -
         tries = np.vstack([best, tries[subject.shows(skin.pose(tries), view)]])
         best = tries[length_mm(skin.travel(placement, tries)).argmin()]
     return skin.travel(placement, best)
+
+
+def from_ideal_mm(subject: Subject, view: str, pose: Floats) -> float:
+    """How far a pose is from the nearest that `on_view` gives, leaving out pressure."""
+
+    def misses(freedom: Floats) -> Floats:
+        ideal = subject.skin.pose(on_view(subject, view, freedom[None]))[0]
+        return np.delete(motion_between(pose, ideal) * COMMON_SCALE, 2)
+
+    limits = [-30, -30, 0], [30, 30, 1]
+    fit = least_squares(misses, [1, 1, 0.5], bounds=limits, x_scale=[3, 3, 0.1], ftol=1e-4)
+    return float(np.linalg.norm(fit.fun))
 
 
 def anywhere(subject: Subject, rng: np.random.Generator) -> Floats:

@@ -33,6 +33,7 @@ class Video:
         size = round(width_mm / PIXEL_MM), round(depth_mm / PIXEL_MM)
         self.region = Region(0, 0, *size, subject.size_mm)
         self.subject = subject
+        self.t = 0.0  # of the frame last returned
         self.lifted = False
         self.finger = 0  # on a lifted probe: +1 at the marker's end, and -1 at the other
         self._poses: deque[Floats] = deque(maxlen=LAG_FRAMES + 1)
@@ -44,6 +45,7 @@ class Video:
 
     def frame(self, pose: Floats, t: float) -> Frame:
         """The frame that arrives at `t`. The grabber's lag is hidden from its time stamp."""
+        self.t = t
         self._poses.append(pose)
         return self.screen(self.shown_pose, t)
 

@@ -1,0 +1,60 @@
+"""What the commands that read a recording share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sonocue.cli.screen import parse_box, parse_marker, parse_size
+from sonocue.errors import InputError
+
+if TYPE_CHECKING:
+    from sonocue.capture.recording import Recording
+    from sonocue.screen.profile import Profile
+
+
+def _a_number(fps: float) -> float:
+    if not fps >= 3:
+        raise InputError("--fps is not a number: give the frames in a second.")
+    return fps
+
+
+FileArgument = Annotated[Path, typer.Argument(help="MP4, MOV, AVI, DICOM, an image or a folder.")]
+SideOption = Annotated[str, typer.Option(help="The side of the neck: right or left.")]
+TargetOption = Annotated[str, typer.Option(help="The view, such as sax_cca.")]
+ProfileOption = Annotated[Path | None, typer.Option(help="The scanner's profile.")]
+MarkerOption = Annotated[
+    str | None, typer.Option(help="With no profile: the marker's side, left or right.")
+]
+SizeOption = Annotated[
+    str | None, typer.Option(metavar="WxD", help="With no profile: the image's size, as 38x40.")
+]
+RegionOption = Annotated[
+    str | None, typer.Option(metavar="L,T,W,H", help="The image's pixels, if it is not found.")
+]
+FpsOption = Annotated[
+    float,
+    typer.Option(
+        min=3, max=240, callback=_a_number, help="For a folder, or a file that states no times."
+    ),
+]
+
+
+def known_screen(
+    recording: Recording, path: Path | None, marker: str | None, size: str | None, box: str | None
+) -> Profile | None:
+    from sonocue.replay.play import survey
+    from sonocue.screen.profile import read_profile
+
+    if path and (marker or size or box):
+        raise InputError("A profile has the marker, size and region: give it or them, not both.")
+    if path:
+        return read_profile(path)
+    if not marker or not size:
+        raise InputError(
+            "The marker's side and the scale are never guessed: "
+            "give --profile, or both --marker left|right and --size-mm WIDTHxDEPTH."
+        )
+    return survey(
+        recording, parse_marker(marker), parse_size(size), parse_box(box) if box else None
+    )
