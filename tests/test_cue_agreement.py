@@ -7,13 +7,13 @@ firmware, the server and Chromium. What the lights and words mean is stated here
 
 import threading
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from sonocue import Guide
+from sonocue.exam.saved import SavedViews
 from sonocue.geometry import length_mm, motion_between, to_matrix
 from sonocue.guidance.belief import Sighting
 from sonocue.guidance.cues import Axis, Cue
@@ -68,20 +68,25 @@ def read_lights(collar):
 class Box:
     """A pipeline that keeps showing the advice it was last given."""
 
-    sides, simulated, manual = SIDES, True, False
+    simulated, manual, can_return, can_practise = True, False, False, False
 
     def __init__(self, bundle, collar, link):
+        self.protocol, self._saved = bundle.manifest.protocol, SavedViews.temporary()
         self.ring, self.vibrating = collar.pixels, lambda: False
         self.pipeline = Pipeline(Guide(bundle), Region(0, 0, 1, 1, (38, 40)), link, time.monotonic)
+        self.pipeline.start("left")
         self.advice, self.stop = self.pipeline.snapshot.advice, threading.Event()
 
     @property
     def snapshot(self):
-        return replace(self.pipeline.snapshot, side="left")
+        return self.pipeline.snapshot
+
+    def saved_views(self, practice):
+        return self._saved
 
     def run(self):
         while not self.stop.wait(0.02):
-            self.pipeline._publish(self.advice, None)
+            self.pipeline.interrupt(self.advice)
 
 
 @pytest.fixture(scope="module")

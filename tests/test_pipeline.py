@@ -1,7 +1,10 @@
+import datetime
+
 import numpy as np
 import pytest
 
 from sonocue.capture.frame import Frame
+from sonocue.exam.events import Begin, Word
 from sonocue.phantom.subject import Subject
 from sonocue.phantom.video import FRAME_S, ScreenVideo
 from sonocue.pipeline import Pipeline
@@ -67,5 +70,35 @@ def test_a_broken_jpeg_renews_nothing_and_a_run_of_them_withdraws_the_cue(rig):
 
 
 def test_a_new_exam_withdraws_the_old_ones_cue_at_once(rig):
-    rig.pipeline.start("left")
+    rig.pipeline.handle(Begin(date=datetime.date(2027, 1, 7)))
     assert rig.shown[-1] == ("idle", None)
+
+
+@pytest.mark.parametrize(
+    ("do", "state"), [("skip", "hold"), ("repeat", "hold"), ("finish", "idle")]
+)
+def test_leaving_a_view_withdraws_its_cue_without_waiting_for_a_frame(rig, do, state):
+    rig.pipeline.handle(Word(do=do))
+    assert rig.shown[-1] == (state, None)
+
+
+def test_a_request_that_is_dropped_renews_no_direction(rig):
+    count = len(rig.shown)
+    rig.pipeline.handle(Word(do="other_side"))
+    assert len(rig.shown) == count
+
+
+def test_an_exam_begun_without_video_is_paused_from_the_start(rig):
+    rig.t += 1
+    rig.pipeline.tick()
+    rig.pipeline.handle(Begin(date=datetime.date(2027, 1, 7)))
+    assert (rig.shown[-1], rig.pipeline.snapshot.exam.stage) == (("no_signal", None), "side")
+
+
+def test_with_no_exam_it_guides_to_wherever_the_guide_is_aimed(rig, guide):
+    rig.pipeline.handle(Word(do="dismiss"))
+    guide.start("right", "sax_cca")
+    for _ in range(20):
+        rig.t += FRAME_S
+        rig.pipeline.step(rig.video.frame(rig.pose, rig.t))
+    assert (rig.shown[-1][0], rig.pipeline.snapshot.exam) == ("guiding", None)

@@ -1,5 +1,6 @@
 """Two patients who differ only in the name on the screen must leave exactly the same traces."""
 
+import datetime
 import json
 import logging
 from types import SimpleNamespace
@@ -8,7 +9,12 @@ import numpy as np
 import pytest
 
 from sonocue.capture.recording import open_recording
+from sonocue.exam.events import Word
+from sonocue.exam.record import SavedView
+from sonocue.exam.summary import Summary
+from sonocue.exam.view_file import write_view
 from sonocue.phantom.acts import Act
+from sonocue.phantom.expert import on_view
 from sonocue.phantom.layouts import LAYOUTS
 from sonocue.phantom.subject import Subject
 from sonocue.phantom.video import ScreenVideo
@@ -26,7 +32,8 @@ def scanner(layout, name):
 def test_the_name_never_reaches_the_page_even_for_one_frame(guide, taught, scan, layout):
     def served(name):
         video, pipeline = scanner(layout, name), Pipeline(guide, taught(layout)[1], None, lambda: 0)
-        page = SimpleNamespace(ring=list, vibrating=bool, sides=(), manual=False, simulated=False)
+        page = SimpleNamespace(ring=list, vibrating=bool, protocol=guide.protocol, manual=False)
+        page.simulated = page.can_return = page.can_practise = False
         for second, act in enumerate((Act.WORKLIST, Act.SHIFTED, Act.PILLARBOXED, Act.MENU)):
             # The mishap comes between two inspections.
             for frame in (*scan(video, [second]), *scan(video, [second + 0.03], act)):
@@ -38,6 +45,22 @@ def test_the_name_never_reaches_the_page_even_for_one_frame(guide, taught, scan,
     assert all(a[0] != b[0] for a, b in zip(one, other, strict=True))
     assert json.dumps([said for _, said in one]) == json.dumps([said for _, said in other])
     assert [bool(said["jpeg"]) for _, said in one] == [True, False] * 4
+
+
+def test_the_name_reaches_no_summary_or_saved_view(guide, taught, tmp_path):
+    def taken_away(name):
+        video, profile = scanner("tablet", name), taught("tablet")[1]
+        pipeline, subject = Pipeline(guide, profile, None, lambda: 0), video.subject
+        pipeline.start("right")
+        pose = subject.skin.pose(on_view(subject, "sax_cca", np.array([[0, 0, 0.5]]))[0])
+        any(pipeline.step(video.screen(pose, n / 15)).state == "arrived" for n in range(60))
+        pipeline.handle(Word(do="finish"))
+        exam = pipeline.snapshot.exam
+        saved = SavedView("right", "sax_cca", "CCA", datetime.date.min, exam.results[0].clip)
+        write_view(tmp_path / "view", saved)
+        return (tmp_path / "view").read_bytes(), Summary(exam, lambda _: None, False, True).zipped()
+
+    assert taken_away(NAMES[0]) == taken_away(NAMES[1])
 
 
 def test_the_name_reaches_no_file_log_or_output(command, scan, tmp_path, monkeypatch, caplog):

@@ -109,6 +109,7 @@ class Appliance:
 
     def _end_practice(self) -> None:
         self._guide.stop()
+        self._pipeline.watch(self._profile)
         self._pipeline.interrupt(NO_EXAM)
         self._practice = None
 

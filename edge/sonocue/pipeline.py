@@ -41,13 +41,13 @@ class Pipeline:
         """`screen` is what is known of the scanner's. A bundle not `allowed` gives no cue."""
         self._guide, self._collar, self._clock = guide, collar, clock
         self._conductor, self._allowed = Conductor(guide), allowed
-        self._captured_at = self._damaged_at = -math.inf
         self.watch(screen)
+        self._captured_at = self._damaged_at = -math.inf
         self._publish(self._conductor.waiting, None)
 
     def watch(self, screen: Profile | Region | None) -> None:
-        """Frames come from this screen from now on."""
-        self._gate = Gate(screen)
+        """Frames come from this screen from now on. It has a moment to send the first."""
+        self._gate, self._captured_at = Gate(screen), self._clock()
         self._size_mm = screen.size_mm if isinstance(screen, Region) else (0.0, 0.0)
 
     def start(self, side: str, views: Sequence[str] | None = None) -> None:

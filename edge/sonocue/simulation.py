@@ -57,9 +57,11 @@ class Simulation:
             self._watched = True
         pose = self.stand_in.move(now, t, dt, visitor, move)
         self._pipeline.step(self.video.frame(pose, t))
+        if exam := self._pipeline.snapshot.exam:
+            self._remember(exam)
 
     def _attend(self, exam: Record, side: str) -> None:
-        """Have the right side of the right patient under the probe."""
+        """Put this exam's patient, and this side of them, under the probe."""
         if exam.id != self._exam_id:
             if exam.returning:
                 self._seed = self._seeds.get(_fingerprint(exam.returning.clip), self._seed)
@@ -68,6 +70,8 @@ class Simulation:
         if exam.id != self._exam_id or side != self.video.subject.side:
             self._exam_id, subject = exam.id, Subject(self._seed, side)
             self._lay_down(another_visit(subject, self._rng) if exam.returning else subject)
+
+    def _remember(self, exam: Record) -> None:
         clips = [result.clip for result in exam.results if result.clip]
         self._seeds |= {_fingerprint(c): self._seed for c in clips if c not in self._clips}
         self._clips = clips

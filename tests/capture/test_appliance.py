@@ -18,6 +18,7 @@ from websockets.sync.client import connect
 from sonocue.appliance import Appliance
 from sonocue.capture.v4l2 import find_grabber
 from sonocue.cli import footage
+from sonocue.exam.saved import SavedViews
 from sonocue.phantom.acts import Act
 from sonocue.screen import reasons
 from sonocue.web.app import create_app
@@ -38,10 +39,9 @@ def showing(dongle, taught, scan):
 
 
 @pytest.fixture
-def box(dongle, showing, guide, taught, until):
+def box(dongle, showing, guide, taught, until, tmp_path):
     with dongle.grabber() as grabber, Emulator() as collar, Link(collar.port) as link:
-        box = Appliance(guide, taught()[1], grabber, link, allowed=True)
-        box.start("right")
+        box = Appliance(guide, taught()[1], grabber, link, SavedViews(tmp_path), allowed=True)
         until(lambda: box.snapshot.image is not None and link.acks, box.step)
         yield box
 
@@ -73,7 +73,8 @@ def test_the_page_shows_the_rate_and_no_picture_while_the_gate_is_shut(box, show
     try:
         with serve(create_app(box), 0) as url, browser.new_page() as page:
             page.goto(url)
-            page.get_by_role("button", name="Left side").click()
+            page.locator("#begin").click()
+            page.locator("#sides").get_by_role("button", name="Left").click()
             expect(page.locator("#side")).to_have_text("Left")
             expect(page.locator("#image")).to_be_visible()
             expect(page.locator("#rate")).to_have_text(re.compile(r"[1-9]\d* new images a second"))
@@ -90,6 +91,7 @@ def test_the_page_shows_the_rate_and_no_picture_while_the_gate_is_shut(box, show
 
 def test_run_waits_for_a_grabber_says_what_is_missing_and_stops_cleanly(taught, tmp_path, until):
     (tmp_path / "profile.json").write_text(taught()[1].model_dump_json())
+    (tmp_path / "saved" / ".cut-short").mkdir(parents=True)
     options = ["--state", tmp_path, "--port", "0", "--grabber", "no-such-name"]
     command = [Path(sys.executable).with_name("sonocue"), "run", *options]
     with (
@@ -114,7 +116,7 @@ def test_run_waits_for_a_grabber_says_what_is_missing_and_stops_cleanly(taught, 
     assert "sonocue allow" in said
     assert f"The collar at {collar.port} is ready" in said
     assert run.returncode == 0
-    assert [file.name for file in tmp_path.iterdir()] == ["profile.json"]
+    assert sorted(file.name for file in tmp_path.rglob("*")) == ["profile.json", "saved"]
 
 
 def test_a_profile_is_learnt_and_checked_from_the_grabber(

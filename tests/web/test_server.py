@@ -1,7 +1,9 @@
 import base64
+import datetime
 import json
 import socket
 import time
+from dataclasses import replace
 
 import cv2
 import httpx
@@ -11,6 +13,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from sonocue.errors import InputError
+from sonocue.exam.clip import Clip
+from sonocue.exam.record import Problem, SavedView, Stage
 from sonocue.guidance.cues import Advice, Axis, Cue, State
 from sonocue.web.app import create_app
 from sonocue.web.server import serve
@@ -81,8 +85,10 @@ def test_only_the_first_move_takes_the_probe(url, station):
         ("not json", 1008),
         (b'{"do": "read"}', 1008),
         ('{"do": "dance"}', 1008),
-        ('{"do": "start"}', 1008),
-        ('{"do": "start", "side": "middle"}', 1008),
+        ('{"do": "side"}', 1008),
+        ('{"do": "side", "side": "middle"}', 1008),
+        ('{"do": "pick", "side": "left", "view": "aorta"}', 1008),
+        ('{"do": "begin", "date": "2027-02-30"}', 1008),
         ('{"do": "take_over", "manual": "yes"}', 1008),
         (steer(axis="press"), 1008),
         (steer(sign=0), 1008),
@@ -146,3 +152,164 @@ def test_a_port_in_use_is_explained_in_one_line(url, station):
 def test_an_impossible_port_is_explained(station, port):
     with pytest.raises(InputError, match="between 0 and 65535"), serve(create_app(station), port):
         pass
+
+
+def give_picture(station, seed=0):
+    image = np.random.default_rng(seed).integers(0, 256, (40, 30), np.uint8)
+    exam = station.showing.exam
+    first = replace(exam.results[0], clip=Clip((image,), (30.0, 40.0), 0))
+    station.show(exam=replace(exam, results=(first, *exam.results[1:])))
+    return image
+
+
+def save(client, station, view="sax_cca", **options):
+    body = {"exam": station.showing.exam.id, "side": "left", "view": view}
+    return client.post("/saved", json=body, **options)
+
+
+def first_result(url):
+    with open_live(url) as live:
+        return read(live)["exam"]["results"][0]
+
+
+def test_commands_reach_the_loop_in_the_order_sent(url, station):
+    sent = [("begin", "2027-01-07"), ("side", "left"), ("next",), ("pick", "left", "lax_ica")]
+    with open_live(url) as live:
+        for do, *values in sent:
+            fields = dict(
+                zip(["date"] if do == "begin" else ["side", "view"], values, strict=False)
+            )
+            live.send(json.dumps({"do": do, **fields}))
+        assert station.wait_for(*sent[-1]) == sent[:-1]
+
+
+def test_a_problem_has_a_headline_of_its_own_until_a_pause_outranks_it(url, station):
+    exam = replace(station.showing.exam, stage=Stage.PLACE, problem=Problem.MIRRORED)
+    with open_live(url) as live:
+        station.show(exam=exam, advice=Advice(State.FAULT))
+        assert (read(live)["words"], read(live)["paused"]) == ("Picture looks mirrored", False)
+        station.show(advice=Advice(State.PAUSED))
+        assert (read(live)["words"], read(live)["paused"]) == ("Guidance paused", True)
+
+
+def test_a_picture_is_lossless_and_its_address_changes_with_it(url, client, station):
+    image, address = give_picture(station), first_result(url)["picture"]
+    served = np.frombuffer(client.get(address).content, np.uint8)
+    np.testing.assert_array_equal(cv2.imdecode(served, cv2.IMREAD_UNCHANGED), image)
+    assert first_result(url)["picture"] == address
+    give_picture(station, seed=1)
+    assert first_result(url)["picture"] != address
+    assert client.get(address).status_code == 404
+
+
+def test_nothing_of_an_exam_is_cached_or_served_once_it_is_gone(url, client, station):
+    give_picture(station)
+    exam = station.showing.exam
+    paths = [f"/exam/{exam.id}/summary.{kind}" for kind in ("json", "html", "zip")]
+    paths.append(first_result(url)["picture"])
+    for showing, status in ((exam, 200), (replace(exam, id="another"), 404), (None, 404)):
+        station.show(exam=showing)
+        answers = {(r.status_code, r.headers["cache-control"]) for r in map(client.get, paths)}
+        assert answers == {(status, "no-store")}
+
+
+def test_the_printable_page_draws_its_pictures_at_their_true_shape(url, station, browser):
+    give_picture(station)
+    exam = station.showing.exam
+    wide = replace(exam.results[0], clip=replace(exam.results[0].clip, size_mm=(50.0, 25.0)))
+    station.show(exam=replace(exam, results=(wide,)))
+    with browser.new_page() as page:
+        page.goto(f"{url}/exam/{exam.id}/summary.html")
+        box = page.locator("img").bounding_box()
+        assert page.locator("img").evaluate("image => image.naturalWidth") == 30
+    assert box["width"] / box["height"] == pytest.approx(2, abs=0.02)
+
+
+def test_a_saved_view_is_listed_without_its_code_and_can_be_deleted(url, client, station):
+    give_picture(station)
+    code = save(client, station).json()["code"]
+    assert save(client, station).json()["code"] == first_result(url)["code"] == code
+    listing = client.get("/saved")
+    (entry,) = listing.json()
+    assert (entry["hint"], entry["date"], entry["damaged"]) == (
+        f"{code[:2]}..",
+        "2027-01-07",
+        False,
+    )
+    assert not {code, code.replace("-", "")} & set(listing.text.upper().split('"'))
+    assert [client.delete(f"/saved/{entry['id']}").status_code for _ in "12"] == [204, 404]
+    assert first_result(url)["code"] is None
+    assert client.post("/saved/lookup", json={"code": code}).status_code == 404
+
+
+def test_a_view_with_no_picture_cannot_be_saved(client, station):
+    assert "reach it first" in save(client, station, "sax_bulb").json()["detail"]
+
+
+def test_a_return_starts_only_once_side_view_and_date_are_confirmed(client, station):
+    image, code = give_picture(station), save(client, station).json()["code"]
+    found = client.post("/saved/lookup", json={"code": code}).json()
+    assert found.pop("title") == "CCA, short axis"
+    body = {"code": code, "today": "2027-06-01", **found}
+    for wrong in ({"side": "right"}, {"view": "sax_bulb"}, {"date": "2027-01-08"}):
+        assert client.post("/saved/return", json=body | wrong).status_code == 400
+    assert station.calls.empty()
+    assert client.post("/saved/return", json=body).status_code == 204
+    (request,) = station.calls.get_nowait()
+    assert request.today == datetime.date(2027, 6, 1)
+    np.testing.assert_array_equal(request.saved.clip.image, image)
+
+
+@pytest.mark.parametrize(
+    ("side", "view", "can_return", "cause"),
+    [
+        ("middle", "sax_cca", True, "on the middle side"),
+        ("left", "aorta", True, "has no “Title”"),
+        ("left", "sax_cca", False, "cannot return"),
+    ],
+)
+def test_a_view_that_the_bundle_cannot_reach_is_refused(
+    client, station, side, view, can_return, cause
+):
+    clip, date = Clip((np.zeros((20, 20), np.uint8),), (30.0, 40.0), 0), "2027-01-07"
+    code = station.saved.save(SavedView(side, view, "Title", datetime.date(2027, 1, 7), clip))
+    station.can_return = can_return
+    body = {"code": code, "side": side, "view": view, "date": date, "today": date}
+    assert cause in client.post("/saved/return", json=body).json()["detail"]
+    assert station.calls.empty()
+
+
+def test_a_store_with_no_room_answers_507(client, station, monkeypatch):
+    give_picture(station)
+    monkeypatch.setattr("sonocue.exam.saved.MOST_VIEWS", 0)
+    answer = save(client, station)
+    assert (answer.status_code, "delete some" in answer.json()["detail"]) == (507, True)
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Origin": "http://other.test"}, {"Sec-Fetch-Site": "same-site"}]
+)
+def test_other_sites_can_neither_save_nor_delete(client, station, headers):
+    give_picture(station)
+    assert save(client, station, headers=headers).status_code == 403
+    assert station.saved.entries() == []
+    save(client, station)
+    (entry,) = station.saved.entries()
+    assert client.delete(f"/saved/{entry.id}", headers=headers).status_code == 403
+    assert station.saved.entries() == [entry]
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [
+        (b"{", 422),
+        (b'{"code": 7}', 422),
+        (b'{"code": "../../x"}', 400),
+        pytest.param(b" " * 2000, 413, id="oversized"),
+        pytest.param([b'{"code": "7K2M9QXD"}'], 413, id="chunked"),
+    ],
+)
+def test_a_bad_body_gets_one_sentence(client, station, content, status):
+    headers = {"Content-Type": "application/json"}
+    answer = client.post("/saved/lookup", content=content, headers=headers)
+    assert (answer.status_code, answer.json()["detail"][-1]) == (status, ".")
