@@ -9,6 +9,7 @@ import numpy as np
 
 from sonocue.arrays import Floats, Image
 from sonocue.bundle.archive import Bundle, open_bundle
+from sonocue.encoder.onnx import Encoding
 from sonocue.errors import InputError
 from sonocue.exam.clip import Clip
 from sonocue.geometry import length_mm
@@ -95,7 +96,8 @@ class Guide:
             if not self.bundle.examiner:
                 raise InputError(NO_EXAMINER)
             goal = self._canvas(saved.image, saved.size_mm)
-            returning = Returning(self.bundle.examiner, goal, aim.side)
+            state = self.bundle.encoder.encode(goal, aim.side).state
+            returning = Returning(self.bundle.examiner, goal, state, aim.side)
             aim = replace(aim, tolerance=TOLERANCE, returning=returning)
         self._aim = aim
 
@@ -130,10 +132,10 @@ class Guide:
             return FROZEN
         self._fresh_at = t
 
-        views, plan = self._look(canvas, self._aim, self._previous)
-        on_target = float(views[self._aim.target])
+        encoding, plan = self._look(canvas, self._aim, self._previous)
+        on_target = float(encoding.views[self._aim.target])
         if plan and self._aim.returning:
-            votes, weights, on_target = self._aim.returning.votes(canvas)
+            votes, weights, on_target = self._aim.returning.votes(canvas, encoding.state)
             plan = replace(plan, votes=votes, weights=weights)
         self._previous = plan.motion if plan else np.zeros(6)
         self.look = Look(canvas, plan is not None, on_target, float(length_mm(self._previous)))
@@ -157,23 +159,23 @@ class Guide:
         """Judge one still. `previous` is the motion planned before it, if there was one."""
         canvas, aim = self._canvas(image, size_mm), self._aim_at(side, target)
         before = np.zeros(6) if previous is None else np.array(previous, float).reshape(6)
-        views, plan = self._look(canvas, aim, before)
+        encoding, plan = self._look(canvas, aim, before)
         if not in_contact(canvas, self.bundle.manifest.canvas):
             plan = None
         return Assessment(
             plan is not None,
-            dict(zip(self.protocol.labels, views.tolist(), strict=True)),
+            dict(zip(self.protocol.labels, encoding.views.tolist(), strict=True)),
             tuple(plan.motion.tolist()) if plan else None,
         )
 
-    def _look(self, canvas: Image, aim: _Aim, previous: Floats) -> tuple[Floats, Plan | None]:
+    def _look(self, canvas: Image, aim: _Aim, previous: Floats) -> tuple[Encoding, Plan | None]:
         encoding = self.bundle.encoder.encode(canvas, aim.side)
         on_target = float(encoding.views[aim.target])
         atlas = self.bundle.atlases[aim.side]
         plan = self._planner.plan(atlas, encoding.state, aim.target, on_target, previous)
         if plan and plan.similarity >= self.bundle.manifest.thresholds.recognised:
-            return encoding.views, plan
-        return encoding.views, None
+            return encoding, plan
+        return encoding, None
 
     def _aim_at(self, side: str, target: str) -> _Aim:
         indices = self.protocol.side_index(side), self.protocol.view_index(target)

@@ -12,6 +12,6 @@ class Recipe:
     serial: int = 1
     start: Path | None = None  # a bundle whose encoder learns on, in place of a teacher's student
     goal_head: bool = True
-    examiner_steps: int = 3000  # 0 leaves the examiner out
-    examiner_groups: int = 24  # in a batch
+    examiner_steps: int = 6000  # 0 leaves the examiner out
+    examiner_groups: int = 32  # in a batch
     examiner_only: bool = False  # everything else stays as it is in `start`

@@ -7,7 +7,6 @@ is done, and a change of scans or recipe redoes just what it affects.
 import hashlib
 import shutil
 from collections.abc import Callable
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,8 +49,6 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
     path = stages.next("frames", protocol, canvas, files)
     frames = Frames.open(_once(path, lambda to: prepare(scans, protocol, canvas, to, progress)))
 
-    # Named now, so that a change to the encoder's recipe does not redo it.
-    checkpoint = copy(stages).next("examiner", recipe.examiner_steps, recipe.examiner_groups)
     infos = [read_scan(scan).info for scan in scans]
     if start and recipe.examiner_only:
         bundle = start
@@ -62,7 +59,9 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
     manifest = bundle.manifest.model_copy(update={"serial": recipe.serial, "simulated": simulated})
     card, examiner = reissued(bundle.card, manifest), None
     if recipe.examiner_steps:
-        learner = train_examiner(frames, recipe, checkpoint, progress)
+        inputs = manifest.members, recipe.examiner_steps, recipe.examiner_groups
+        checkpoint = stages.next("examiner", *inputs)
+        learner = train_examiner(bundle, frames, recipe, checkpoint, progress)
         card += examiner_card(infos, frames, recipe, learner, examine(learner, frames))
         examiner = export(learner, frames)
     write_bundle(out, replace(bundle, manifest=manifest, card=card, examiner=examiner))
@@ -148,7 +147,6 @@ class _Stages:
         self._work, self._history = work, hashlib.sha256()
 
     def next(self, name: str, *inputs: object) -> Path:
-        self._history = self._history.copy()  # so that a copy of the stages can branch off
         self._history.update(repr(inputs).encode())
         return self._work / f"{name}-{self._history.hexdigest()[:12]}"
 

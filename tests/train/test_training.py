@@ -93,8 +93,10 @@ def test_an_examiner_is_added_to_a_bundle_and_the_rest_stays(command, folder, fr
     changed = {name for name, _ in after.manifest.members.items() - before.manifest.members.items()}
     assert changed == {"card.md", "examiner-look.onnx", "examiner-compare.onnx"}
     assert re.search(r"Serial number 5,.*2 steps of 2 groups", after.card, re.DOTALL)
-    seen = after.examiner.look(frames.canvases[0], 1)
-    assert after.examiner.compare(seen.latent, seen.latent, 1).weights.sum() == pytest.approx(1)
+    seen = after.examiner.look(
+        frames.canvases[0], after.encoder.encode(frames.canvases[0], 1).state, 1
+    )
+    assert after.examiner.compare(seen, seen, 1).weights.sum() == pytest.approx(1)
 
 
 def test_a_group_is_of_one_training_scan_and_its_motions_lead_to_its_first_frame(frames):

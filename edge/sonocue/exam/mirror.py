@@ -34,7 +34,7 @@ class MirrorCheck:
 
     def _evidence(self, canvas: Image) -> float:
         """Against the likeliest single mistake. Two at once cancel, and cannot be seen."""
-        facing = self._examiner.look(canvas, self._side).facing + 1e-6
+        facing = self._examiner.facing(canvas) + 1e-6
         declared, turned = facing[self._side]
         mistake = np.delete(facing[:, 0], self._side).max(initial=turned)
         return max(-_MOST_EVIDENCE, min(math.log(declared / mistake), _MOST_EVIDENCE))

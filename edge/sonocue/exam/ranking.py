@@ -19,9 +19,10 @@ def merit(
     """The ranking head's score or, in a bundle with no examiner, the view's probability."""
     protocol, canvas = bundle.manifest.protocol, bundle.manifest.canvas.fit(image, size_mm)
     index, target = protocol.side_index(side), protocol.view_index(view)
+    encoding = bundle.encoder.encode(canvas, index)
     if bundle.examiner:
-        return float(bundle.examiner.look(canvas, index).merits[target])
-    return float(bundle.encoder.encode(canvas, index).views[target])
+        return float(bundle.examiner.look(canvas, encoding.state, index).merits[target])
+    return float(encoding.views[target])
 
 
 def coarse_to_fine[Score: tuple[float, ...]](

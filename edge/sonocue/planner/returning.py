@@ -2,7 +2,7 @@
 
 Schueler et al. (section IV-D) cost each trajectory by its cosine to that state. But stored states
 are other people's, and cannot say where this patient's image lies within a view. So the examiner
-compares the live latent with the goal's directly.
+compares the live state and feature maps with the goal's directly.
 """
 
 import numpy as np
@@ -20,13 +20,13 @@ _DRAWS = np.random.default_rng(0).permuted(
 
 
 class Returning:
-    def __init__(self, examiner: Examiner, goal: Image, side: int) -> None:
+    def __init__(self, examiner: Examiner, goal: Image, state: Floats, side: int) -> None:
         self._examiner, self._side = examiner, side
-        self._goal = examiner.look(goal, side).latent
+        self._goal = examiner.look(goal, state, side)
 
-    def votes(self, canvas: Image) -> tuple[Floats, Floats, float]:
+    def votes(self, canvas: Image, state: Floats) -> tuple[Floats, Floats, float]:
         """Motions that might lead to the goal, their weights, and how near it is from 0 to 1."""
-        live = self._examiner.look(canvas, self._side).latent
+        live = self._examiner.look(canvas, state, self._side)
         way = self._examiner.compare(live, self._goal, self._side)
         votes = way.centres[:, None] + way.spreads[:, None] * _DRAWS
         weights = np.repeat(way.weights.astype(float) / len(_DRAWS), len(_DRAWS))

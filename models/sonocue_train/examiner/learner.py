@@ -9,6 +9,7 @@ from sonocue_train.examiner.groups import ENDS, GROUP, Batch
 from sonocue_train.examiner.network import Compare, Look
 from sonocue_train.fit import half_precision
 from sonocue_train.frames import Frames
+from sonocue_train.network import Encoder
 
 _NEAR = ((2.5, 4.0), (3.5, 6.0), (4.5, 9.0))  # millimetres and degrees; nearness is the share met
 _ADJACENT = 2  # frames
@@ -17,11 +18,12 @@ _ADJACENT = 2  # frames
 class Learner(nn.Module):
     scale: Tensor
 
-    def __init__(self, frames: Frames) -> None:
+    def __init__(self, encoder: Encoder, frames: Frames) -> None:
         super().__init__()
         torch.manual_seed(0)
         (_, rows, columns), sides = frames.canvases.shape, int(frames.side.max()) + 1
-        self.look = Look((rows, columns), sides, frames.goals.shape[1])
+        self._frozen = (encoder.eval().requires_grad_(False),)  # in a tuple, it is not trained
+        self.look = Look(encoder, (rows, columns), sides, frames.goals.shape[1])
         self.compare = Compare((rows, columns), sides)
         self.register_buffer("scale", torch.tensor(COMMON_SCALE / KNEE_MM).float(), False)
 
@@ -30,11 +32,17 @@ class Learner(nn.Module):
         batch = Batch(*(part.to(self.scale.device, non_blocking=True) for part in batch))
         groups, sides = batch.images.shape[:2], batch.sides
         with half_precision(self.scale.device):
-            seen = self.look(batch.images.flatten(0, 1), sides.repeat_interleave(groups[1]))
+            states = self.states(batch)
+            seen = self.look(
+                batch.images.flatten(0, 1), states.flatten(0, 1), sides.repeat_interleave(groups[1])
+            )
             latents, facing, merits = (part.unflatten(0, groups) for part in seen)
             way = self.compare(
                 latents[:, 1:GROUP].flatten(0, 1),
                 latents[:, 0].repeat_interleave(GROUP - 1, 0),
+                torch.cat([states[:, 1:GROUP], states[:, :1].expand(-1, GROUP - 1, -1)], 2).flatten(
+                    0, 1
+                ),
                 sides.repeat_interleave(GROUP - 1),
             )
         scores = merits[:, :GROUP].float().take_along_dim(batch.views[:, None, None], 2)[..., 0]
@@ -45,6 +53,12 @@ class Learner(nn.Module):
         }
         losses = torch.stack([loss for loss, _ in answers.values()])
         return losses.sum(), {name: right for name, (_, right) in answers.items()}
+
+    def states(self, batch: Batch) -> Tensor:
+        """The encoder's, for each image. The mirrored ones need none, and get zeros."""
+        encoder, images = self._frozen[0].to(batch.sides.device), batch.images[:, :GROUP]
+        states = encoder(images.flatten(0, 1), batch.sides.repeat_interleave(GROUP))[0]
+        return functional.pad(states.view(len(images), GROUP, -1), (0, 0, 0, len(ENDS)))
 
     def _returning(self, way: tuple[Tensor, ...], motions: Tensor) -> tuple[Tensor, Tensor]:
         centres, log_spreads, logits, near = way

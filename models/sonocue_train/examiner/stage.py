@@ -10,23 +10,32 @@ from rich.progress import Progress
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
+from sonocue.bundle.archive import Bundle
 from sonocue.encoder.examiner import Examiner
-from sonocue_train.examiner.groups import Batch, Groups
+from sonocue_train.examiner.groups import GROUP, Batch, Groups
 from sonocue_train.examiner.learner import Learner
 from sonocue_train.examiner.network import Compare, Look
 from sonocue_train.export import to_int8
 from sonocue_train.fit import fit
 from sonocue_train.frames import Frames
+from sonocue_train.inherit import inherit
+from sonocue_train.network import Encoder
 from sonocue_train.recipe import Recipe
 
 _VALIDATION = 40, 32  # batches, and groups in each
 _CALIBRATION_GROUPS = 48
 
 
-def train_examiner(frames: Frames, recipe: Recipe, checkpoint: Path, progress: Progress) -> Learner:
+def train_examiner(
+    bundle: Bundle, frames: Frames, recipe: Recipe, checkpoint: Path, progress: Progress
+) -> Learner:
     """On a GPU if there is one, with every spare core making its batches."""
     steps, on_gpu = recipe.examiner_steps, torch.cuda.is_available()
-    learner = Learner(frames).to("cuda" if on_gpu else "cpu")
+    _, rows, columns = frames.canvases.shape
+    protocol, sample = bundle.manifest.protocol, Groups(frames, _CALIBRATION_GROUPS)[0]
+    encoder = Encoder((rows, columns), len(protocol.sides), len(protocol.labels))
+    inherit(encoder, bundle.encoder.model, sample.images[:, 0], sample.sides)
+    learner = Learner(encoder, frames).to("cuda" if on_gpu else "cpu")
     for weight in learner.parameters():
         if weight.ndim == 4:
             weight.data = weight.data.to(memory_format=torch.channels_last)
@@ -68,12 +77,15 @@ def examine(learner: Learner, frames: Frames) -> dict[str, float]:
 def export(learner: Learner, frames: Frames) -> Examiner:
     learner, batch = learner.eval().cpu(), Groups(frames, _CALIBRATION_GROUPS)[0]
     looks, pairs = [], []
-    for images, side in zip(batch.images, batch.sides[:, None], strict=True):
-        latents = learner.look(images, side)[0].contiguous()
-        looks += [{"image": image[None], "side": side} for image in images]
-        pairs += [{"live": live[None], "goal": latents[:1], "side": side} for live in latents]
+    groups = zip(batch.images, learner.states(batch), batch.sides[:, None], strict=True)
+    for images, states, side in groups:
+        latents = learner.look(images, states, side)[0].contiguous()
+        for n in range(GROUP):
+            looks.append({"image": images[[n]], "state": states[[n]], "side": side})
+            both = states[[n, 0]].view(1, -1)
+            pairs.append({"live": latents[[n]], "goal": latents[:1], "states": both, "side": side})
     return Examiner(
-        to_int8(_DeployedLook(learner.look), looks, ["latent", "facing", "merits"]),
+        to_int8(_DeployedLook(learner.look), looks, ["maps", "facing", "merits"]),
         to_int8(
             _DeployedCompare(learner.compare), pairs, ["centres", "spreads", "weights", "nearness"]
         ),
@@ -85,8 +97,8 @@ class _DeployedLook(nn.Module):
         super().__init__()
         self.look = look
 
-    def forward(self, image: Tensor, side: Tensor) -> tuple[Tensor, ...]:
-        latent, facing, merits = self.look(image, side)
+    def forward(self, image: Tensor, state: Tensor, side: Tensor) -> tuple[Tensor, ...]:
+        latent, facing, merits = self.look(image, state, side)
         return latent, facing.softmax(1), merits
 
 
@@ -95,6 +107,8 @@ class _DeployedCompare(nn.Module):
         super().__init__()
         self.compare = compare
 
-    def forward(self, live: Tensor, goal: Tensor, side: Tensor) -> tuple[Tensor, ...]:
-        centres, log_spreads, logits, near = self.compare(live, goal, side)
+    def forward(
+        self, live: Tensor, goal: Tensor, states: Tensor, side: Tensor
+    ) -> tuple[Tensor, ...]:
+        centres, log_spreads, logits, near = self.compare(live, goal, states, side)
         return centres, log_spreads.exp(), logits.softmax(1), near.sigmoid()
