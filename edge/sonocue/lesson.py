@@ -18,7 +18,7 @@ _STATES = {
     "A short press moves on, and a long one tries the view again.",
     State.NO_CONTACT: "Four white lights: the probe is off the skin, or needs gel.",
     State.PAUSED: "Four dim blue lights: the scanner is frozen, or not in plain B-mode.",
-    State.LOST: "Four pulsing blue lights and three buzzes: go back to the first view.",
+    State.LOST: "Four pulsing blue lights and three buzzes: go back to the home view.",
     State.NO_SIGNAL: "Two yellow lights: the box is getting no video. Check the cable.",
     State.FAULT: "Four yellow lights: guidance has stopped. The page says why.",
 }

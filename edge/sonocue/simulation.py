@@ -39,6 +39,7 @@ class Simulation:
         """It leaves the pipeline alone until the first step, so any thread may build it."""
         self._pipeline, self._rng = pipeline, rng
         self._t = -math.inf
+        self._watched: ScreenVideo | None = None
         self._exam_id: str | None = None
         self._clips: list[Clip] = []
         self._seeds: dict[int, int] = {}  # of patients, by each picture that could be saved
@@ -52,9 +53,9 @@ class Simulation:
         now = self._pipeline.snapshot
         if now.exam and now.side:
             self._attend(now.exam, now.side)
-        if not self._watched:
+        if self._watched is not self.video:
             self._pipeline.watch(self.video.region)
-            self._watched = True
+            self._watched = self.video
         pose = self.stand_in.move(now, t, dt, visitor, move)
         self._pipeline.step(self.video.frame(pose, t))
         if exam := self._pipeline.snapshot.exam:
@@ -77,8 +78,7 @@ class Simulation:
         self._clips = clips
 
     def _lay_down(self, subject: Subject) -> None:
-        self.video = ScreenVideo(subject)
-        self._watched: bool = False
+        self.video: ScreenVideo = ScreenVideo(subject)
         self.stand_in: StandIn = StandIn(self.video, self._rng)
 
     def _draw_patient(self) -> int:

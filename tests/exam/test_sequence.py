@@ -199,6 +199,14 @@ def test_after_5_s_off_the_skin_the_side_is_checked_and_the_same_view_resumes(sc
     assert (scanning.exam.aim.view, scanning.result(SECOND).tries) == (SECOND, 1)
 
 
+def test_a_view_that_resumes_has_its_guard_against_a_double_press_and_its_30_s_anew(scanning):
+    scanning.show("guiding", 25)
+    scanning.show("no_contact", 5)
+    scanning.show("hold", 2.5)
+    scanning.do("next", "next")
+    assert (scanning.states("guiding", 25), scanning.exam.target) == ({"guiding"}, HOME)
+
+
 def test_the_button_moves_on_from_a_reached_view_even_after_a_lift(scanning):
     scanning.reach()
     scanning.show("no_contact", 6)
