@@ -42,6 +42,13 @@ def test_no_clip_runs_across_a_gap(best):
     assert best(peaks([0.9]), {10: 1}, gap_before=12) == (list(range(5, 12)), 10)
 
 
+def test_a_return_keeps_the_frame_most_like_its_goal():
+    kept = Candidates()
+    for number, chance in enumerate(peaks([0.7, 0.9, 0.8])):
+        kept.see(np.full((16, 16), number, np.uint8), (38, 40), chance)
+    assert kept.likeliest().image[0, 0] == 30
+
+
 def test_no_frames_give_no_clip(best):
     assert best([], {}) is None
 

@@ -19,6 +19,10 @@ class _Candidate:
     size_mm: tuple[float, float]
     frames: dict[int, tuple[Image, float]]  # by number, with the target's probability
 
+    def clip(self, chosen: int) -> Clip:
+        images = tuple(image for image, _ in self.frames.values())
+        return Clip(images, self.size_mm, list(self.frames).index(chosen))
+
 
 class Candidates:
     def __init__(self) -> None:
@@ -61,6 +65,8 @@ class Candidates:
             if chance >= least
         }
         number = max(merits, key=merits.__getitem__)
-        _, winner = frames[number]
-        images = tuple(image for image, _ in winner.frames.values())
-        return Clip(images, winner.size_mm, list(winner.frames).index(number))
+        return frames[number][1].clip(number)
+
+    def likeliest(self) -> Clip | None:
+        """The clip of the frame that was most on target, which is what counts in a return."""
+        return self._kept[0].clip(self._kept[0].number) if self._kept else None

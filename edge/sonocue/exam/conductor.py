@@ -136,4 +136,6 @@ class Conductor:
         return Exam(name, protocol, date, self._best, views=views, returning=returning)
 
     def _best(self, candidates: Candidates, side: str, view: str) -> Clip | None:
+        if self.exam and self.exam.record.returning:
+            return candidates.likeliest()
         return candidates.best(self._guide.bundle, side, view)
