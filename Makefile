@@ -1,7 +1,7 @@
 PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test lint eval eval-exam eval-video bench demo-bundle paper-bundle
+.PHONY: demo test lint eval eval-exam eval-video bench demo-bundle demo-examiner paper-bundle
 
 demo: .venv/base.stamp
 	$(BIN)/sonocue demo
@@ -35,11 +35,18 @@ bench: .venv/base.stamp
 
 # Trains on from the demo bundle, or from nothing with START=. Needs 36 GB under build/.
 # If it is stopped, run it again to carry on.
-SERIAL ?= 4
+SERIAL ?= 5
 START ?= --start models/demo/carotid.sonocue
 demo-bundle: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/scans --first 900 --subjects 3000
 	$(BIN)/sonocue train build/scans --work build/stages $(START) --student-steps 34000 \
+		--examiner-steps 0 --serial $(SERIAL) --out build/guidance.sonocue
+	$(MAKE) demo-examiner EXAMINED=build/guidance.sonocue
+
+EXAMINED ?= models/demo/carotid.sonocue
+demo-examiner: .venv/all.stamp
+	$(BIN)/sonocue phantom-scans build/visits --visits --first 10000 --subjects 500
+	$(BIN)/sonocue train build/visits --work build/stages --start $(EXAMINED) --examiner-only \
 		--serial $(SERIAL) --out models/demo/carotid.sonocue
 
 # The paper's recipe: 31 expert tours, 2.6% labelled, and only its own three heads.
