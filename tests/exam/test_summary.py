@@ -13,7 +13,7 @@ from sonocue.exam.clip import Clip
 from sonocue.exam.record import Outcome, Record, Result, Stage
 from sonocue.exam.summary import Summary
 
-CLIP = Clip(tuple(np.random.default_rng(0).integers(0, 256, (3, 40, 30), np.uint8)), (38, 45), 1)
+CLIP = Clip(tuple(np.random.default_rng(0).integers(0, 256, (3, 40, 30), np.uint8)), (30, 40), 1)
 RESULTS = (
     Result("left", "a", "First", Outcome.REACHED, 4.26, 1, CLIP),
     Result("left", "b", "Second", Outcome.SKIPPED),
@@ -33,7 +33,7 @@ def test_the_zip_holds_the_chosen_frame_exactly_under_the_name_that_the_json_giv
         assert archive.namelist() == ["summary.json", "summary.html", first["picture"]]
         np.testing.assert_array_equal(PIL.Image.open(archive.open(first["picture"])), CLIP.image)
     assert (fields["format"], fields["date"]) == (1, "2027-01-07")
-    assert (first["time_s"], first["size_mm"], first["code"]) == (4.3, [38, 45], "7K2M-9QXD")
+    assert (first["time_s"], first["size_mm"], first["code"]) == (4.3, [30, 40], "7K2M-9QXD")
     assert [result["outcome"] for result in others] == ["skipped", "not_obtained"]
 
 

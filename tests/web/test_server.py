@@ -221,7 +221,9 @@ def test_the_printable_page_draws_its_pictures_at_their_true_shape(url, station,
     with browser.new_page() as page:
         page.goto(f"{url}/exam/{exam.id}/summary.html")
         box = page.locator("img").bounding_box()
-        assert page.locator("img").evaluate("image => image.naturalWidth") == 30
+        assert (
+            page.locator("img").evaluate("image => image.naturalWidth / image.naturalHeight") == 2
+        )
     assert box["width"] / box["height"] == pytest.approx(2, abs=0.02)
 
 

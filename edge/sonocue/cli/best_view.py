@@ -36,10 +36,10 @@ def best_view(
     json: JsonOption = False,
 ) -> None:
     """Find the frame of a recording that shows a view best."""
-    from PIL import Image
-
     from sonocue.bundle.archive import open_bundle
     from sonocue.capture.recording import open_recording
+    from sonocue.exam.clip import Clip
+    from sonocue.exam.view_file import png
     from sonocue.guide import Guide
     from sonocue.replay.best import best_frame
 
@@ -55,7 +55,7 @@ def best_view(
         best, scored = best_frame(Guide(opened), recording, known, side, target)
     if out:
         with replacing(out) as scratch:
-            Image.fromarray(best.picture.image).save(scratch)
+            scratch.write_bytes(png(Clip((best.picture.image,), best.picture.size_mm, 0).picture()))
     if json:
         found = {"frame": best.number, "t": round(best.t, 4), "probability": round(best.chance, 4)}
         counts = {"frames": recording.count, "scored": scored}

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
+
 from sonocue.arrays import Image
 
 
@@ -14,3 +17,9 @@ class Clip:
     @property
     def image(self) -> Image:
         return self.images[self.best]
+
+    def picture(self) -> Image:
+        """The chosen frame with square pixels, for people to look at. A grabber may stretch it."""
+        rows = len(self.image)
+        size = round(rows * self.size_mm[0] / self.size_mm[1]), rows
+        return np.asarray(cv2.resize(self.image, size, interpolation=cv2.INTER_CUBIC), np.uint8)

@@ -74,7 +74,7 @@ class Summary:
 
     def _pictures(self) -> dict[str, bytes]:
         return {
-            _file_name(number, result): png(result.clip.image)
+            _file_name(number, result): png(result.clip.picture())
             for number, result in enumerate(self.exam.results, 1)
             if result.clip
         }

@@ -32,7 +32,7 @@ def summaries(station: Station) -> APIRouter:
         clip = named(open_exam(station.snapshot, exam_id), name)
         if clip is None:
             raise NotFoundError("That picture has been replaced by a better one.")
-        return Response(png(clip.image), media_type="image/png")
+        return Response(png(clip.picture()), media_type="image/png")
 
     @router.get("/summary.json")
     def as_json(exam_id: str) -> Response:
