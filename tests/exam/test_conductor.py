@@ -70,8 +70,8 @@ def test_only_a_tap_at_the_markers_end_leads_on_to_a_view(rig):
 
 
 def test_the_mirror_check_is_for_the_side_now_declared(bundle):
-    sure_of_right = SimpleNamespace(facing=np.array([[1.0, 0.0], [0.0, 0.0]]))
-    rig = Rig(Guide(replace(bundle, examiner=SimpleNamespace(look=lambda *_: sure_of_right))))
+    sure_of_right = SimpleNamespace(facing=lambda _: np.array([[1.0, 0.0], [0.0, 0.0]]))
+    rig = Rig(Guide(replace(bundle, examiner=sure_of_right)))
     rig.begin("left")
     rig.tap(+1)
     assert rig.play(1.5) <= {"hold", "fault"}

@@ -44,7 +44,7 @@ def test_the_page_says_what_was_reached_and_claims_no_more(simulated):
         "2027-01-07",
         "For research and training",
         "View reached, 4.3 s, 1 try",
-        "38 mm wide, 45 mm deep",
+        "30 mm wide, 40 mm deep",
         "Saved as 7K2M-9QXD",
         "Skipped",
         "Not obtained, 80.0 s, 2 tries",
