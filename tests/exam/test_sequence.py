@@ -58,6 +58,10 @@ class Script:
     def reach(self, grey=0):
         self.show("arrived", 2, grey=grey)
 
+    def freeze(self, seconds):
+        self.exam.pause()
+        self.t += seconds
+
     def fail(self):
         self.show("guiding", 30 + 2.5 + 15 + 30 + 2.5 + 0.5)
 
@@ -199,6 +203,15 @@ def test_after_5_s_off_the_skin_the_side_is_checked_and_the_same_view_resumes(sc
     assert (scanning.exam.aim.view, scanning.result(SECOND).tries) == (SECOND, 1)
 
 
+@pytest.mark.parametrize(("before_s", "after_s"), [(0.5, 0), (0, 0.5)])
+@pytest.mark.parametrize(("frozen_s", "state"), [(3, "guiding"), (20, "hold")])
+def test_a_freeze_beside_a_lift_is_time_off_the_skin(scanning, before_s, after_s, frozen_s, state):
+    scanning.show("no_contact", before_s)
+    scanning.freeze(frozen_s)
+    scanning.show("no_contact", after_s)
+    assert scanning.show("guiding", 1)[-1].state == state
+
+
 def test_a_view_that_resumes_has_its_guard_against_a_double_press_and_its_30_s_anew(scanning):
     scanning.show("guiding", 25)
     scanning.show("no_contact", 5)
@@ -228,10 +241,9 @@ def test_a_double_press_skips_nothing_unseen(scanning):
 def test_while_paused_requests_are_dropped_and_no_time_passes(scanning):
     scanning.show("guiding", 29)
     before = scanning.exam.record
-    scanning.exam.pause()
+    scanning.freeze(600)
     scanning.do("next", "skip", "repeat")
     scanning.exam.handle(Pick(side="left", view=THIRD))
-    scanning.t += 600
     assert scanning.states("guiding", 1) == {"guiding"}
     assert (scanning.exam.record, scanning.exam.target) == (before, HOME)
     scanning.exam.pause()
@@ -293,6 +305,23 @@ def test_the_picture_is_chosen_soon_after_arriving_and_once_more_on_leaving(scan
     scanning.show("arrived", 10, grey=2, chance=1.0)
     scanning.do("next")
     assert (scanning.result(HOME).clip.image.max(), scanning.choices) == (2, 2)
+
+
+@pytest.mark.parametrize("lifted_s", [0, 1, 6])  # with no lift, a freeze hides the move
+@pytest.mark.parametrize("arrives_first", [True, False])
+def test_a_picture_never_comes_from_across_a_lift_or_a_freeze(scanning, lifted_s, arrives_first):
+    def elsewhere():
+        scanning.show("guiding", 1, grey=2, chance=1.0, agrees=True)
+
+    def arrive():
+        scanning.show("arrived", 1, grey=1, chance=0.4, agrees=True)
+
+    first, second = (arrive, elsewhere) if arrives_first else (elsewhere, arrive)
+    first()
+    scanning.show("no_contact", lifted_s) if lifted_s else scanning.freeze(60)
+    second()
+    scanning.do("finish")
+    assert {image.max() for image in scanning.result(HOME).clip.images} == {1}
 
 
 def test_views_passed_over_by_a_pick_come_round_again(scanning):

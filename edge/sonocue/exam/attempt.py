@@ -48,7 +48,8 @@ class Attempt:
             return seen.advice
         self._phase_s += elapsed_s
         if self.phase is Phase.REACHED:
-            self._collect(seen)
+            if self._stayed:
+                self._collect(seen)
             if self._phase_s - elapsed_s < PICTURE_S <= self._phase_s:
                 self._take_picture()
             return seen.advice
@@ -56,7 +57,10 @@ class Attempt:
         return self._seek(seen, elapsed_s) if self.phase is Phase.SEEKING else self._retreat(seen)
 
     def interrupt(self) -> None:
-        self._candidates.interrupt()
+        """Across a lift or a pause may be another side or patient, so no picture comes from it."""
+        self._stayed = False
+        if self.phase is not Phase.REACHED:
+            self._candidates = Candidates()
 
     def suspend(self) -> None:
         """The probe has left. What it reached stands, whatever it shows when it is back."""
@@ -113,7 +117,7 @@ class Attempt:
         if seen.look and seen.look.recognised:
             self._candidates.see(seen.picture.image, seen.picture.size_mm, seen.look.on_target)
         elif seen.look:
-            self.interrupt()
+            self._candidates.interrupt()
 
     def _take_picture(self) -> None:
         old = self.result.clip
@@ -127,3 +131,4 @@ class Attempt:
 
     def _enter(self, phase: Phase) -> None:
         self.phase, self._phase_s, self._progress = phase, 0.0, Progress()
+        self._stayed = True

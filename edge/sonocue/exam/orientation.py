@@ -1,5 +1,6 @@
 """Whether collar, picture and declared side are known to agree. No cue is given until they are."""
 
+import math
 from dataclasses import replace
 
 from sonocue.exam import wording
@@ -19,7 +20,7 @@ class Orientation:
         self.problem: Problem | None = None
         self._home = home
         self._must_lift = self._overruled = False
-        self._lifted_s = 0.0
+        self._lifted_s, self._t = 0.0, math.inf
         self._look_afresh()
 
     def take_as_checked(self) -> None:
@@ -45,11 +46,15 @@ class Orientation:
 
     def see(self, seen: Seen, elapsed_s: float) -> None:
         lifted = seen.advice.state is State.NO_CONTACT
-        self._lifted_s = self._lifted_s + elapsed_s if lifted else 0.0
+        # A pause beside a lift counts, because people freeze the scanner while they change sides.
+        away_s = self._lifted_s + max(seen.t - self._t, 0) if lifted or self._lifted_s else 0.0
+        self._lifted_s, self._t = away_s if lifted else 0.0, seen.t
         if self.stage is Stage.TOUCH:
             self._touching(seen.touch)
         elif lifted:
             self._in_the_air()
+        elif away_s >= LIFTED_S and self.stage is Stage.SCANNING:
+            self.place_again()
         elif seen.contrary:
             self._overruled = False
             self._enter(Stage.TOUCH, Problem.CONTRARY)
