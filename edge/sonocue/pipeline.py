@@ -8,6 +8,7 @@ from sonocue.arrays import Image
 from sonocue.capture.frame import Frame
 from sonocue.exam.conductor import Conductor
 from sonocue.exam.events import Request
+from sonocue.exam.record import SavedView
 from sonocue.guidance.cues import Advice, State
 from sonocue.guide import Guide
 from sonocue.screen import reasons
@@ -50,9 +51,11 @@ class Pipeline:
         self._gate, self._captured_at = Gate(screen), self._clock()
         self._size_mm = screen.size_mm if isinstance(screen, Region) else (0.0, 0.0)
 
-    def start(self, side: str, views: Sequence[str] | None = None) -> None:
+    def start(
+        self, side: str, views: Sequence[str] | None = None, returning: SavedView | None = None
+    ) -> None:
         """Open an exam of these views, or of all, taking the touch test and the side as checked."""
-        self._conductor.start_scanning(side, views, self._clock())
+        self._conductor.start_scanning(side, views, returning, self._clock())
         self._publish(self._conductor.waiting, None)
 
     def handle(self, request: Request) -> None:

@@ -124,6 +124,8 @@ def _print_table(figures: dict[str, Any]) -> None:
     if figures["abstaining"] is not None:
         results.print(f"Time abstaining: {figures['abstaining']:.1%}")
     results.print(f"Passed over for lacking the view: {figures['subjects_lacking_view']}")
+    if figures["first_visits_unreached"] is not None:
+        results.print(f"Passed over for never reaching it: {figures['first_visits_unreached']}")
     results.print("Brackets hold 95% intervals.")
 
 

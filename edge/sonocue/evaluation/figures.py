@@ -37,6 +37,7 @@ class Backtracking:
 class FollowUp:
     """Two visits to one view."""
 
+    unreached: int  # subjects passed over, whose first visit never arrived
     arrival_mm: float  # on the first, from the ideal plane to the frame that said `arrived`
     chosen_mm: float  # and to the frame that was saved
     miss: tuple[float, float] | None  # on the second, in millimetres and degrees, if it arrived
@@ -112,6 +113,7 @@ def _figures(outcomes: list[Outcome]) -> Figures:
     return {
         "episodes": len(outcomes),
         "subjects_lacking_view": sum(outcome.lacking for outcome in outcomes),
+        "first_visits_unreached": sum(visit.unreached for visit in visits) if visits else None,
         **{name: count / total if total else None for name, (count, total) in shares.items()},
         **{name: median(values) if values else None for name, values in medians.items()},
         "abstaining": sum(c.lost_s for c in conduct) / total_s if total_s else None,

@@ -1,5 +1,6 @@
 """The `follow-up` protocol: save a view in one visit, and be guided back to it in another."""
 
+import datetime
 from dataclasses import dataclass
 from itertools import count
 
@@ -11,6 +12,7 @@ from sonocue.evaluation import collar
 from sonocue.evaluation.draw import Case, draw_case
 from sonocue.evaluation.figures import FollowUp, Outcome
 from sonocue.exam.clip import Clip
+from sonocue.exam.record import SavedView
 from sonocue.geometry import motion_between
 from sonocue.guidance.cues import State
 from sonocue.guide import Guide
@@ -19,7 +21,7 @@ from sonocue.phantom.video import Video
 from sonocue.phantom.visits import another_visit
 from sonocue.pipeline import Pipeline
 
-LIMIT_S = 60.0  # as long as an exam's two tries
+LIMIT_S = 60.0
 WITHIN = (5.0, 10.0)  # millimetres and degrees
 START_AWAY = (20.0, 30.0)
 _MOST_SUBJECTS = 30
@@ -40,7 +42,7 @@ def episode(guide: Guide, number: int, seed: int, cohort: str, population: str) 
         case = draw_case(number + attempt * _ANOTHER_SUBJECT, seed, cohort, population)
         lacking += case.lacking
         if saved := first_visit(guide, case):
-            return judge(case, lacking + attempt, saved, second_visit(guide, case, saved))
+            return judge(case, lacking, attempt, saved, second_visit(guide, case, saved))
     raise InputError(f"This bundle never reached {case.target}, so it has no view to return to.")
 
 
@@ -67,11 +69,14 @@ def second_visit(guide: Guide, case: Case, saved: Saved) -> list[collar.Moment]:
     starts = (anywhere(subject, rng) for _ in count())
     start = next(s for s in starts if any(_miss(subject.skin.pose(s), saved) >= START_AWAY))
     pipeline = Pipeline(guide, video.region, None, lambda: video.t)
-    guide.start(subject.side, case.target, saved=saved.clip, patient=True)
+    view = SavedView(subject.side, case.target, case.target, datetime.date.min, saved.clip)
+    pipeline.start(subject.side, returning=view)
     return list(collar.until_arrived(collar.follow(pipeline, video, start, rng, LIMIT_S)))
 
 
-def judge(case: Case, lacking: int, saved: Saved, moments: list[collar.Moment]) -> Outcome:
+def judge(
+    case: Case, lacking: int, unreached: int, saved: Saved, moments: list[collar.Moment]
+) -> Outcome:
     subject, last = case.subject, moments[-1]
     arrived, miss = last.advice.state is State.ARRIVED, _miss(last.shown_pose, saved)
     success = arrived and all(miss <= WITHIN)
@@ -79,6 +84,7 @@ def judge(case: Case, lacking: int, saved: Saved, moments: list[collar.Moment]) 
         moments, success, lambda placement: motion_between(subject.skin.pose(placement), saved.pose)
     )
     visits = FollowUp(
+        unreached,
         from_ideal_mm(subject, case.target, saved.arrival_pose),
         from_ideal_mm(subject, case.target, saved.pose),
         (float(miss[0]), float(miss[1])) if arrived else None,

@@ -39,9 +39,11 @@ class Conductor:
     def waiting(self) -> Advice:
         return self.exam.waiting if self.exam else wording.NO_EXAM
 
-    def start_scanning(self, side: str, views: Sequence[str] | None, t: float) -> None:
+    def start_scanning(
+        self, side: str, views: Sequence[str] | None, returning: SavedView | None, t: float
+    ) -> None:
         self._guide.protocol.require(side, views or ())
-        self.exam, self._active_at = self._new_exam(None, views=views), t
+        self.exam, self._active_at = self._new_exam(None, views=views, returning=returning), t
         self.exam.handle(Side(side=side))
         self.exam.orientation.take_as_checked()
         self._follow()
@@ -89,6 +91,7 @@ class Conductor:
             self._follow()
 
     def _checked(self, seen: Seen, look: Look) -> Seen:
+        # Recognised or not: a mirrored picture may be unrecognised for that very reason.
         agrees = self._mirror.see(look.canvas, seen.t) if self._mirror else True
         contrary = self._contrary.see(look.canvas, self._cue_shown, seen.t)
         return replace(seen, agrees=agrees, contrary=contrary)

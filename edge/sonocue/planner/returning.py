@@ -13,6 +13,7 @@ from sonocue.encoder.examiner import Examiner
 from sonocue.geometry import expand
 
 TOLERANCE = np.array([1.2, 1.2, 1.2, 2.4, 2.4, 2.4])
+_NEAR_ENOUGH = 0.85  # a hand's tremor alone keeps nearness below 1
 # Each part of the mixture votes at these quantiles, in an order of its own on each axis.
 _DRAWS = np.random.default_rng(0).permuted(
     np.tile(laplace.ppf((np.arange(6) + 0.5) / 6)[:, None], 6), axis=0
@@ -30,4 +31,8 @@ class Returning:
         way = self._examiner.compare(live, self._goal, self._side)
         votes = way.centres[:, None] + way.spreads[:, None] * _DRAWS
         weights = np.repeat(way.weights.astype(float) / len(_DRAWS), len(_DRAWS))
-        return expand(votes.reshape(-1, 6).clip(-5, 5)), weights, way.nearness
+        return (
+            expand(votes.reshape(-1, 6).clip(-5, 5)),
+            weights,
+            min(way.nearness / _NEAR_ENOUGH, 1.0),
+        )
