@@ -40,8 +40,8 @@ _LEAST_TURN = -25.0
 _WRONG_WAY_SHARE = 0.25  # of legs, so that the atlas knows the way back
 
 _VISITS = 5
-_HUBS, _TRIES = 24, 8  # poses to come back to, and frames round each
-_NEAR_MM = (0.3, 3.0)
+_HUBS, _TRIES = 24, 10  # poses to come back to, and frames round each
+_MISSES = ([0.3, 0.3, 1.5, 1.5, 1.0], [2.5, 4.0, 16.0, 14.0, 6.0])  # the range of each spread
 
 
 def require_carotid(protocol: Protocol) -> None:
@@ -113,9 +113,7 @@ def record_visits(subject: Subject, name: str, rng: np.random.Generator) -> Scan
     placements = tour(subject, rng)
     shown = np.flatnonzero(subject.labels(subject.skin.pose(placements)) < len(VIEWS))
     hubs = np.tile(placements[rng.choice(shown, _HUBS)], (_TRIES, 1))
-    near_mm = loguniform.rvs(*_NEAR_MM, size=(len(hubs), 1), random_state=rng)
-    misses = near_mm * np.sinh(rng.standard_normal(hubs.shape).clip(-2.2, 2.2)) / 1.2
-    placements = np.vstack([placements, subject.skin.confined(hubs + misses * [1, 1, 3, 3, 3])])
+    placements = np.vstack([placements, _near(subject, hubs, rng)])
 
     visits = [subject, *(another_visit(subject, rng) for _ in range(_VISITS - 1))]
     whose = rng.integers(_VISITS, size=len(placements))
@@ -128,6 +126,16 @@ def record_visits(subject: Subject, name: str, rng: np.random.Generator) -> Scan
         times_s,
         subject.labels(poses).astype(np.int8),
     )
+
+
+def _near(subject: Subject, hubs: Floats, rng: np.random.Generator) -> Floats:
+    """Someone following cues gets the artery right first, and may still be well off in angle."""
+    misses = loguniform.rvs(*_MISSES, size=hubs.shape, random_state=rng)
+    misses *= rng.standard_normal(hubs.shape)
+    tries, artery = hubs + misses, [0, 0, subject.anatomy.artery_depth_mm, 1]
+    leant = np.hstack([hubs[:, :TURN], tries[:, TURN:]])
+    tries[:, :TURN] += ((subject.skin.pose(hubs) - subject.skin.pose(leant)) @ artery)[:, :TURN]
+    return subject.skin.confined(tries)
 
 
 def write_subject(root: Path, first: int, expert: bool, visits: bool, number: int) -> None:

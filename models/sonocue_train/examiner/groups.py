@@ -15,7 +15,8 @@ from sonocue_train.frames import Frames
 
 GROUP = 8
 ENDS = [0, GROUP - 1]  # the members that are also shown mirrored
-_AS_MM = np.array([13.5] * 3 + [1], np.float32)  # a turn of 3 degrees changes a matrix by 1/13.5
+# Frames are near if these points of their images are. Such frames look alike, whatever their tilt.
+_LANDMARKS = np.array([[-6, 0, 20, 1], [6, 0, 20, 1], [0, 0, 14, 1]], np.float32).T
 _SHALLOW_SHARE = 0.05  # as if the depth were set differently on another visit
 
 
@@ -65,7 +66,7 @@ class Groups(Dataset[Batch]):
     def _group(self, first: int, rng: np.random.Generator) -> Ints:
         scan, poses = self._frames.scan, self._frames.poses
         start, end = np.searchsorted(scan, [scan[first], scan[first] + 1])
-        apart = poses[start:end, :3] - poses[first, :3]
-        nearest = np.square(apart * _AS_MM).sum((1, 2)).argsort()
+        apart = (poses[start:end, :3] - poses[first, :3]) @ _LANDMARKS
+        nearest = np.square(apart).sum((1, 2)).argsort()
         ranks = (len(nearest) ** rng.random(GROUP - 2)).astype(int)
         return np.array([first, *(start + nearest[ranks]), rng.integers(start, end)])
