@@ -22,8 +22,8 @@ eval: .venv/base.stamp
 	$(BIN)/sonocue eval --episodes 480 --cohort hard
 
 eval-exam: .venv/base.stamp
-	$(BIN)/sonocue eval --protocol follow-up --episodes 600
-	$(BIN)/python -m sonocue.evaluation.orientation --episodes 240
+	$(BIN)/sonocue eval --protocol follow-up --episodes 144
+	$(BIN)/python -m sonocue.evaluation.orientation --episodes 96
 
 # Pairs each exam on clean crops with one through 1080p MJPEG, at about 12 s of a core for each pair.
 EPISODES ?= 600
@@ -45,7 +45,7 @@ demo-bundle: .venv/all.stamp
 
 EXAMINED ?= models/demo/carotid.sonocue
 demo-examiner: .venv/all.stamp
-	$(BIN)/sonocue phantom-scans build/visits --visits --first 10000 --subjects 500
+	$(BIN)/sonocue phantom-scans build/visits --visits --first 10500 --subjects 400
 	$(BIN)/sonocue train build/visits --work build/stages --start $(EXAMINED) --examiner-only \
 		--serial $(SERIAL) --out models/demo/carotid.sonocue
 

@@ -1,11 +1,14 @@
 """The demo bundle has seen only the phantom. It must still make sense of real carotids."""
 
+from collections import Counter
+
 import cv2
 import numpy as np
 import pytest
 import SimpleITK
 
 from sonocue.capture.recording import open_recording
+from sonocue.exam.mirror import MirrorCheck
 
 SIZE_MM = (38, 40)  # these images record neither their scale nor their side
 
@@ -75,3 +78,23 @@ def test_what_is_not_a_neck_gives_no_direction_and_never_arrives(guide, samples,
     print(f"{name}: {sum(directed)} of {len(directed)} give a direction")
     assert np.mean(directed) <= 0.05
     assert "arrived" not in states
+
+
+def test_the_mirror_check_takes_real_left_necks_for_left_necks(bundle, samples):
+    """The side is model-labelled: in every series the thyroid or trachea is on the image's left."""
+    left, right = (bundle.manifest.protocol.side_index(side) for side in ("left", "right"))
+    verdicts = {name: Counter() for name in ("correct", "wrong side", "turned")}
+    for path in (samples / "carotid/short_axis").glob("*.png"):
+        image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        cases = (left, image), (right, image), (left, image[:, ::-1])
+        for counts, (side, shown) in zip(verdicts.values(), cases, strict=True):
+            check, canvas = (
+                MirrorCheck(bundle.examiner, side),
+                bundle.manifest.canvas.fit(shown, SIZE_MM),
+            )
+            counts[[check.see(canvas, t) for t in np.arange(0, 1.5, 0.2)][-1]] += 1
+    print(verdicts)
+    correct, *mistakes = verdicts.values()
+    # Most get no verdict. Of the rest, most must get the right one.
+    assert correct[True] > 3 * correct[False]
+    assert all(counts[False] > 2 * counts[True] for counts in mistakes)

@@ -14,8 +14,8 @@ from sonocue.encoder.examiner import Examiner
 _LOOK_S = 0.19
 _MEMORY_S = 1.5
 _MOST_EVIDENCE = 4.0  # from one frame, in log odds
-_AGREES = 10.0
-_CONTRADICTS = -18.0
+_AGREES = 16.0
+_CONTRADICTS = -26.0
 
 
 class MirrorCheck:

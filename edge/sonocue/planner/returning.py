@@ -13,7 +13,7 @@ from sonocue.encoder.examiner import Examiner
 from sonocue.geometry import expand
 
 TOLERANCE = np.array([1.2, 1.2, 1.2, 2.4, 2.4, 2.4])
-_NEAR_ENOUGH = 0.85  # a hand's tremor alone keeps nearness below 1
+_NEAR_ENOUGH = 0.68  # counts as certain; any less, and false arrivals grow faster than true ones
 # Each part of the mixture votes at these quantiles, in an order of its own on each axis.
 _DRAWS = np.random.default_rng(0).permuted(
     np.tile(laplace.ppf((np.arange(6) + 0.5) / 6)[:, None], 6), axis=0
