@@ -25,7 +25,7 @@ def test_the_best_frame_is_found_between_strides_and_only_its_crop_is_written(
 ):
     status, out, _ = command(*sweep, "--target", "lax_cca", "--json", "--out", tmp_path / "a.png")
     found, region = json.loads(out), taught()[0].region
-    assert (status, found["frames"]) == (0, 90)
+    assert (status, found["frames"], found["shows_view"]) == (0, 90, True)
     assert abs(found["frame"] - 43) <= 2
     assert found["scored"] < 55
     width, height = Image.open(tmp_path / "a.png").size
@@ -33,9 +33,19 @@ def test_the_best_frame_is_found_between_strides_and_only_its_crop_is_written(
     assert width / height == pytest.approx(region.width / region.height, rel=0.03)
 
 
-def test_a_view_that_the_clip_lacks_gets_no_picture(refused, sweep, tmp_path):
-    assert "No frame" in refused(*sweep, "--target", "sax_bulb", "--out", tmp_path / "a.png")
-    assert not list(tmp_path.iterdir())
+def test_a_view_that_the_clip_lacks_is_not_claimed(command, sweep):
+    _, out, said = command(*sweep, "--target", "sax_bulb", "--json")
+    assert json.loads(out)["shows_view"] is False
+    assert "takes no frame for sax_bulb" in said
+
+
+def test_a_screen_with_no_live_image_gets_no_picture(refused, sweep, tmp_path):
+    Image.new("L", (1280, 720)).save(black := tmp_path / "black.png")
+    out = tmp_path / "a.png"
+    assert "is black" in refused(
+        "best-view", black, *sweep[2:], "--target", "lax_cca", "--out", out
+    )
+    assert not out.exists()
 
 
 def test_a_file_is_not_replaced_unasked(refused, sweep, tmp_path):

@@ -53,13 +53,15 @@ def best_view(
     known = known_screen(recording, profile, marker, size_mm, region)
     with notes.status("Searching"):
         best, scored = best_frame(Guide(opened), recording, known, side, target)
+    if not best.shows:
+        notes.print(f"The model takes no frame for {target}: judge the nearest one yourself.")
     if out:
         with replacing(out) as scratch:
             scratch.write_bytes(png(Clip((best.picture.image,), best.picture.size_mm, 0).picture()))
     if json:
         found = {"frame": best.number, "t": round(best.t, 4), "probability": round(best.chance, 4)}
         counts = {"frames": recording.count, "scored": scored}
-        print_json({**found, "size_mm": best.picture.size_mm, **counts})
+        print_json({**found, "shows_view": best.shows, "size_mm": best.picture.size_mm, **counts})
     else:
         results.print(
             f"Frame {best.number}, at {best.t:.2f} s, ranks first. "

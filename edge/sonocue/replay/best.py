@@ -19,6 +19,7 @@ class Found:
     t: float
     picture: Picture
     chance: float  # that it shows the view
+    shows: bool  # the view is its likeliest label
     merit: float
 
 
@@ -46,12 +47,11 @@ def best_frame(
             shows = seen.views[target] == max(seen.views.values())
             worth = merit(guide.bundle, picture.image, picture.size_mm, side, target)
             scores[number] = shows, worth
-            if shows and (best is None or worth > best.merit):
-                best = Found(number, frame.t, picture, seen.views[target], worth)
+            if best is None or (shows, worth) > (best.shows, best.merit):
+                best = Found(number, frame.t, picture, seen.views[target], shows, worth)
         return scores
 
     scored = len(coarse_to_fine(recording.count, score))
     if best is None:
-        cause = "Check --side and --target." if scored else why
-        raise InputError(f"No frame of {recording.path} was found to show {target}. {cause}")
+        raise InputError(f"No frame of {recording.path} could be ranked. {why}")
     return best, scored
