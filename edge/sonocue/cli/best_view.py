@@ -16,9 +16,9 @@ from sonocue.cli.recording import (
     SizeOption,
     TargetOption,
     known_screen,
+    require_output,
 )
-from sonocue.device.files import replacing, require_new
-from sonocue.errors import InputError
+from sonocue.device.files import replacing
 
 
 def best_view(
@@ -44,9 +44,7 @@ def best_view(
     from sonocue.replay.best import best_frame
 
     if out:
-        require_new(out, force)
-        if out.suffix.lower() != ".png" or out.resolve() == file.resolve():
-            raise InputError(f"Cannot write the frame to {out}: name another file, ending in .png.")
+        require_output(out, "frame", ".png", file, force)
     opened = open_bundle(bundle)
     opened.manifest.protocol.require(side, [target])
     recording = open_recording(file, fps)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sonocue.cli.screen import parse_box, parse_marker, parse_size
+from sonocue.device.files import require_new
 from sonocue.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,6 +39,14 @@ FpsOption = Annotated[
         min=3, max=240, callback=_a_number, help="For a folder, or a file that states no times."
     ),
 ]
+
+
+def require_output(out: Path, what: str, suffix: str, source: Path, force: bool) -> None:
+    require_new(out, force)
+    if out.suffix.lower() != suffix or out.resolve() == source.resolve():
+        raise InputError(
+            f"Cannot write the {what} to {out}: name another file, ending in {suffix}."
+        )
 
 
 def known_screen(

@@ -22,9 +22,8 @@ from sonocue.cli.recording import (
     SizeOption,
     TargetOption,
     known_screen,
+    require_output,
 )
-from sonocue.device.files import require_new
-from sonocue.errors import InputError
 
 if TYPE_CHECKING:
     from sonocue.screen.profile import Profile
@@ -55,9 +54,7 @@ def replay(
     from sonocue.replay.play import play
 
     if out:
-        require_new(out, force)
-        if out.suffix.lower() != ".mp4" or out.resolve() == file.resolve():
-            raise InputError(f"Cannot write the copy to {out}: name another file, ending in .mp4.")
+        require_output(out, "copy", ".mp4", file, force)
     opened = open_bundle(bundle)
     opened.manifest.protocol.require(side, [target])
     recording = open_recording(file, fps)

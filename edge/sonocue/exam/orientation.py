@@ -8,6 +8,7 @@ from sonocue.exam.events import Seen
 from sonocue.exam.record import Problem, Stage
 from sonocue.exam.touch import Touch
 from sonocue.guidance.cues import Advice, State
+from sonocue.guidance.navigator import unrecognised
 
 LIFTED_S = 5.0  # off the skin for this long, and the operator may have changed sides
 UNSURE_S = 2.0
@@ -81,7 +82,7 @@ class Orientation:
         if not self._looked_s:
             return wording.place(self._home)
         if self._looked_s - self._recognised_s >= UNSURE_S:
-            return wording.unrecognised(self._home)
+            return unrecognised(self._home)
         return wording.CHECKING_SIDE
 
     def _touching(self, touch: Touch) -> None:

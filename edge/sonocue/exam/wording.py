@@ -43,10 +43,6 @@ def place(home: str) -> Advice:
     return Advice(State.NO_CONTACT, reason=f"Put the probe on the skin, with gel, at: {home}.")
 
 
-def unrecognised(home: str) -> Advice:
-    return Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
-
-
 def unsure(home: str) -> Advice:
     return Advice(
         State.LOST,

@@ -39,6 +39,10 @@ CHECKING = Advice(State.HOLD, reason="Keep still while the view is checked.")
 ARRIVED = Advice(State.ARRIVED, reason="Keep the probe here.")
 
 
+def unrecognised(home: str) -> Advice:
+    return Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
+
+
 class Navigator:
     def __init__(
         self, tolerance: Floats, home: str, cued_at: float = -math.inf, patient: bool = False
@@ -49,7 +53,7 @@ class Navigator:
         navigator leaves it to its caller to say when the view has taken too long.
         """
         self._tolerance, self._aim = tolerance, np.minimum(tolerance, _LOOSEST)
-        self._unrecognised = Advice(State.LOST, reason=f"Picture not recognised. Go to: {home}.")
+        self._unrecognised = unrecognised(home)
         self._fruitless = Advice(State.LOST, reason=f"Getting no closer. Start again at: {home}.")
         self._limit_s = math.inf if patient else _FRUITLESS_S
         self._advice = CHECKING
