@@ -7,6 +7,22 @@ class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
 
 
+class NotFoundError(InputError):
+    pass
+
+
+class BusyError(InputError):
+    """It can be done, but not now."""
+
+
+class TooLargeError(InputError):
+    pass
+
+
+class StorageError(InputError):
+    pass
+
+
 def require_one_of(kind: str, name: str, names: Collection[str]) -> None:
     if name not in names:
         raise InputError(f"There is no {kind} {name!r}: use one of {', '.join(names)}.")

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonocue.device.files import replacing
-from sonocue.errors import InputError
+from sonocue.errors import InputError, NotFoundError, StorageError
 from sonocue.exam.clip import Clip
 from sonocue.exam.record import SavedView
 from sonocue.exam.view_file import Label, read_label, read_view, write_view
@@ -26,14 +26,6 @@ _FORGIVEN = str.maketrans("OIL", "011")
 _CODE = f"[{_ALPHABET}]{{8}}"
 # The id lets a view be listed and deleted without giving its code away.
 _NAME = re.compile(rf"(?P<code>{_CODE})\.(?P<id>[0-9a-f]{{16}})\.zip")
-
-
-class NotFoundError(InputError):
-    pass
-
-
-class StorageError(InputError):
-    pass
 
 
 @dataclass(frozen=True)

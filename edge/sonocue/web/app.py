@@ -7,8 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from sonocue.errors import InputError
-from sonocue.exam.saved import NotFoundError, StorageError
+from sonocue.errors import InputError, NotFoundError, StorageError
 from sonocue.web.guard import Guard
 from sonocue.web.live import converse
 from sonocue.web.saved import saved_views

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
+from sonocue.errors import NotFoundError
 from sonocue.exam.record import Record
-from sonocue.exam.saved import NotFoundError
 from sonocue.exam.summary import POLICY, Summary
 from sonocue.exam.view_file import png
 from sonocue.snapshot import Snapshot

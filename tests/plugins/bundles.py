@@ -1,0 +1,1 @@
+"""Signed bundles, made quickly from the demo bundle."""
