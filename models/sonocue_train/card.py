@@ -82,10 +82,13 @@ figures for guidance: `sonocue eval` measures that.
     )
 
 
+def renumbered(card: str, manifest: Manifest) -> str:
+    return re.sub(r"Serial number \d+", f"Serial number {manifest.serial}", card, count=1)
+
+
 def reissued(card: str, manifest: Manifest) -> str:
     """A card under this manifest's serial number, with nothing about an examiner."""
-    card = re.sub(r"Serial number \d+", f"Serial number {manifest.serial}", card, count=1)
-    return card.partition(_EXAMINER)[0]
+    return renumbered(card, manifest).partition(_EXAMINER)[0]
 
 
 def examiner_card(

@@ -41,6 +41,12 @@ def train(
     examiner_only: Annotated[
         bool, typer.Option("--examiner-only", help="Keep the encoder and atlas of --start.")
     ] = False,
+    clips_only: Annotated[
+        bool,
+        typer.Option(
+            "--clips-only", help="Only give --start self-test clips, from scans that it never saw."
+        ),
+    ] = False,
 ) -> None:
     """Turn tracked scans into a bundle. If it is stopped, run it again to carry on."""
     if not (find_spec("torch") and find_spec("onnxscript")):
@@ -49,6 +55,8 @@ def train(
         raise InputError(f"{out} is a folder: give --out the name of the bundle's file.")
     if examiner_only and not (start and examiner_steps):
         raise InputError("--examiner-only needs a bundle in --start, and some --examiner-steps.")
+    if clips_only and (examiner_only or not start):
+        raise InputError("--clips-only needs a bundle in --start, and no --examiner-only.")
     from sonocue_train.stages import build_bundle
 
     recipe = Recipe(
@@ -61,7 +69,11 @@ def train(
         examiner_steps,
         examiner_groups,
         examiner_only,
+        clips_only,
     )
     with progress_bars() as progress:
-        build_bundle(scans, out, work or out.with_suffix(".work"), recipe, progress)
+        refusals = build_bundle(scans, out, work or out.with_suffix(".work"), recipe, progress)
     notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")
+    if refusals:
+        notes.print("It works with --bundle, but a box will refuse it as an update:")
+        notes.print("\n".join(f"  {refusal}" for refusal in refusals))

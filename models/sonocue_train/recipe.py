@@ -15,3 +15,4 @@ class Recipe:
     examiner_steps: int = 6000  # 0 leaves the examiner out
     examiner_groups: int = 32  # in a batch
     examiner_only: bool = False  # everything else stays as it is in `start`
+    clips_only: bool = False  # likewise, and the clips may come from any of the scans

@@ -10,11 +10,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from rich.progress import Progress
 
 from sonocue.bundle.archive import Bundle, open_bundle, write_bundle
 from sonocue.bundle.manifest import Manifest
+from sonocue.bundle.selftest import self_test
 from sonocue.encoder.onnx import OnnxEncoder
 from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
@@ -23,7 +25,8 @@ from sonocue.scans.format import ScanInfo, read_protocol, read_scan, scan_folder
 from sonocue_train.atlas import build_atlas
 from sonocue_train.batches import Batches
 from sonocue_train.calibrate import validate
-from sonocue_train.card import examiner_card, model_card, reissued, weight_count
+from sonocue_train.card import examiner_card, model_card, reissued, renumbered, weight_count
+from sonocue_train.clips import with_clips
 from sonocue_train.examiner.stage import examine, export, train_examiner
 from sonocue_train.export import export_encoder
 from sonocue_train.frames import Frames, prepare
@@ -35,7 +38,10 @@ from sonocue_train.teacher import Learner, ScanTeacher, lessons
 _HEAD_STEPS = 400
 
 
-def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Progress) -> None:
+def build_bundle(
+    root: Path, out: Path, work: Path, recipe: Recipe, progress: Progress
+) -> list[str]:
+    """Write a bundle and its card. Gives the reasons why a box will refuse it, if there are any."""
     protocol, canvas, scans = read_protocol(root), Canvas(), scan_folders(root)
     start = open_bundle(recipe.start) if recipe.start else None
     if start and (start.manifest.protocol, start.manifest.canvas) != (protocol, canvas):
@@ -50,10 +56,34 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
     frames = Frames.open(_once(path, lambda to: prepare(scans, protocol, canvas, to, progress)))
 
     infos = [read_scan(scan).info for scan in scans]
-    if start and recipe.examiner_only:
-        bundle = start
+    gaps: list[str] = []
+    if start and recipe.clips_only:
+        bundle, gaps = with_clips(start, frames, np.arange(len(frames.scan)), progress)
+        manifest = start.manifest.model_copy(update={"serial": recipe.serial})
+        bundle = replace(bundle, manifest=manifest, card=renumbered(start.card, manifest))
+    elif start and recipe.examiner_only:
+        bundle = _examined(start, infos, frames, recipe, stages, progress)
     else:
         bundle = _guidance(start, protocol, infos, frames, recipe, stages, progress)
+        bundle, gaps = with_clips(bundle, frames, np.flatnonzero(frames.held_out), progress)
+        bundle = _examined(bundle, infos, frames, recipe, stages, progress)
+    write_bundle(out, bundle)
+    out.with_name(f"{out.stem}.card.md").write_text(bundle.card, "utf-8")
+    try:
+        self_test(bundle)
+    except InputError as error:
+        return [f"No self-test clip for {gap}." for gap in gaps] or [str(error)]
+    return []
+
+
+def _examined(
+    bundle: Bundle,
+    infos: list[ScanInfo],
+    frames: Frames,
+    recipe: Recipe,
+    stages: _Stages,
+    progress: Progress,
+) -> Bundle:
     # A simulated examiner gives cues too, and real scans for it alone make no encoder real.
     simulated = bundle.manifest.simulated or all(info.simulated for info in infos)
     manifest = bundle.manifest.model_copy(update={"serial": recipe.serial, "simulated": simulated})
@@ -64,8 +94,7 @@ def build_bundle(root: Path, out: Path, work: Path, recipe: Recipe, progress: Pr
         learner = train_examiner(bundle, frames, recipe, checkpoint, progress)
         card += examiner_card(infos, frames, recipe, learner, examine(learner, frames))
         examiner = export(learner, frames)
-    write_bundle(out, replace(bundle, manifest=manifest, card=card, examiner=examiner))
-    out.with_name(f"{out.stem}.card.md").write_text(card, "utf-8")
+    return replace(bundle, manifest=manifest, card=card, examiner=examiner)
 
 
 def _guidance(

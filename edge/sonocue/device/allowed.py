@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sonocue.bundle.manifest import Manifest
+from sonocue.bundle.manifest import CLIPS, Manifest
 from sonocue.device.files import replacing
 from sonocue.errors import InputError
 
@@ -33,8 +33,13 @@ def set_allowed(state: Path, manifest: Manifest, allowed: bool) -> None:
 
 
 def _identity(manifest: Manifest) -> str:
-    """The manifest holds every member's hash, so a retrained bundle must be allowed afresh."""
-    return hashlib.sha256(manifest.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+    """The manifest holds every member's hash, so a retrained bundle must be allowed afresh.
+
+    Self-test clips shape no cue, so a bundle that gains them stays allowed.
+    """
+    members = {name: digest for name, digest in manifest.members.items() if name != CLIPS}
+    guiding = manifest.model_copy(update={"members": members})
+    return hashlib.sha256(guiding.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
 
 def _read(state: Path) -> _Allowed:
