@@ -58,6 +58,8 @@ def build_atlas(
         np.concatenate(successors).astype(np.int32),
         np.round(np.concatenate(motions) / MOTION_UNIT).astype(np.int16),
     )
+    for table in graph:  # as when mapped, or Numba would compile the search again for the clips
+        table.flags.writeable = False
     return Atlas(index, graph, to_motion(frames.poses[rows]).astype(np.float32))
 
 

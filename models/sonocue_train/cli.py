@@ -77,3 +77,4 @@ def train(
     if refusals:
         notes.print("It works with --bundle, but a box will refuse it as an update:")
         notes.print("\n".join(f"  {refusal}" for refusal in refusals))
+        notes.print("Train for longer or on more scans, or give --clips-only more unseen scans.")

@@ -2,8 +2,10 @@ import json
 from zipfile import ZipFile
 
 import pytest
+from bundles import demo_member, write_members
 
 from sonocue.bundle.archive import DEMO_BUNDLE, open_bundle
+from sonocue.device.allowed import is_allowed
 from sonocue.errors import InputError
 
 
@@ -44,3 +46,15 @@ def test_a_missing_or_cut_file_is_refused(tmp_path):
     (tmp_path / "bundle").write_bytes(DEMO_BUNDLE.read_bytes()[:100_000])
     with pytest.raises(InputError, match="not a bundle"):
         open_bundle(tmp_path / "bundle")
+
+
+def test_the_demo_stays_allowed_where_it_was_before_it_had_clips(bundle, tmp_path):
+    released = "2259155b92f3d83902e3dcad1e15f5307d240721d05375a6f72cd6e3a450b9eb"
+    (tmp_path / "allowed.json").write_text(json.dumps({"format": 1, "bundles": [released]}))
+    assert bundle.clips
+    assert is_allowed(tmp_path, bundle.manifest)
+
+
+def test_a_bundle_from_before_there_were_clips_still_opens(bundle, tmp_path):
+    members = {name: demo_member(name) for name in bundle.manifest.members if name != "clips.npz"}
+    assert open_bundle(write_members(tmp_path / "bundle", members)).clips is None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +10,11 @@ import torch
 from rich.progress import Progress
 
 from sonocue import Guide
+from sonocue.bundle.archive import DEMO_BUNDLE
+from sonocue.bundle.clips import unpack_clips
 from sonocue.geometry import to_matrix
 from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
+from sonocue_train.clips import with_clips
 from sonocue_train.examiner.groups import Groups
 from sonocue_train.examiner.learner import ranking
 from sonocue_train.fit import fit
@@ -33,6 +37,7 @@ def folder(sonocue, tmp_path_factory):
     ):
         result = sonocue(*command)
         assert result.returncode == 0, result.stderr
+    (folder / "notes").write_text(result.stderr)
     return folder
 
 
@@ -47,6 +52,51 @@ def test_the_bundle_guides_and_carries_its_origin(folder, frames):
     assert sum(seen.views.values()) == pytest.approx(1, abs=1e-3)
     assert guide.bundle.manifest.simulated
     assert "| Subjects | 3 |" in (folder / "tiny.card.md").read_text()
+
+
+def test_training_says_that_a_box_will_refuse_a_model_that_learnt_nothing(folder):
+    notes = (folder / "notes").read_text()
+    assert "a box will refuse it" in notes
+    assert re.search(r"No self-test clip for \w+ on the \w+ side: .* right on \d+%", notes)
+
+
+def test_clips_are_added_to_a_bundle_and_the_rest_stays(command, folder, bundle, monkeypatch):
+    written = []
+    monkeypatch.setattr(  # compressing the demo model would take most of the time
+        "sonocue_train.stages.write_bundle", lambda path, new: (path.touch(), written.append(new))
+    )
+    options = (
+        "--start",
+        DEMO_BUNDLE,
+        "--clips-only",
+        "--serial",
+        9,
+        "--work",
+        folder / "tiny.work",
+    )
+    assert command("train", folder / "scans", "--out", folder / "clips.sonocue", *options)[0] == 0
+    (new,) = written
+    assert new.clips not in (None, bundle.clips)
+    assert (new.encoder.model, new.examiner.models) == (
+        bundle.encoder.model,
+        bundle.examiner.models,
+    )
+    assert new.card == bundle.card.replace("Serial number 4", "Serial number 9")
+    assert new.manifest == bundle.manifest.model_copy(update={"serial": 9})
+
+
+def test_a_model_that_is_wrong_one_way_gets_no_clip_on_that_axis(bundle, frames):
+    right, left = bundle.atlases
+    motions = left.graph.motions.copy()
+    motions[..., 1] = np.abs(motions[..., 1])  # half of its sweeps are still perfectly right
+    motions.flags.writeable = False  # as when mapped, or Numba would compile the search again
+    spoilt = replace(left, graph=left.graph._replace(motions=motions))
+    rows = np.flatnonzero(frames.side == 1)
+    made, gaps = with_clips(replace(bundle, atlases=(right, spoilt)), frames, rows, QUIET)
+    axes = {clip.axis for clip in unpack_clips(made.clips, made.manifest)}
+    assert axes & {"slide", "sweep", "rotate"} == {"slide", "rotate"}
+    assert "sweep on the left side: one way, the model is right on 0% of held-out frames" in gaps
+    assert "slide on the right side: too few held-out frames call for it" in gaps
 
 
 def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames):

@@ -43,7 +43,7 @@ class Store:
 
     def __init__(self, folder: Path, keys: Callable[[], Collection[str]]) -> None:
         self._folder, self._keys, self._record = folder, keys, read_record(folder)
-        self._lock, self._receiving = threading.RLock(), threading.Lock()
+        self._lock, self._receiving = threading.Lock(), threading.Lock()
         self._models: dict[str, Model] = {}
         for scratch in folder.glob(".*"):
             shutil.rmtree(scratch, ignore_errors=True)
@@ -54,16 +54,15 @@ class Store:
         return self._receiving.locked()
 
     def shelf(self) -> Shelf:
-        with self._lock:
-            if not (record := self._record).active:
-                raise InputError(_NO_RECORD)
-            previous = self._model(record.previous) if record.previous else None
-            return Shelf(self._model(record.active), previous, self.staged(), record.notice)
+        """It takes no lock, so a slow write cannot hold up whoever polls it."""
+        if not (record := self._record).active:
+            raise InputError(_NO_RECORD)
+        previous, staged = (self._model(e) if e else None for e in (record.previous, record.staged))
+        return Shelf(self._model(record.active), previous, staged, record.notice)
 
     def staged(self) -> Model | None:
         """Unlike the shelf, this can be had while the record is damaged."""
-        with self._lock:
-            return self._model(self._record.staged) if self._record.staged else None
+        return self._model(entry) if (entry := self._record.staged) else None
 
     @contextmanager
     def receive(self, size: int) -> Iterator[Upload]:
@@ -99,7 +98,7 @@ class Store:
         """The active model's id and guide, or else the previous one's, which becomes active."""
         while active := self._record.active:
             previous, guide = self._record.previous, self._start(active, provider)
-            if isinstance(guide, Guide):
+            if not isinstance(guide, str):
                 return active.id, guide
             failure = f"{_name(active).capitalize()} did not start ({guide})"
             spare = previous and (self._unfit(previous) or self._start(previous, provider))
@@ -107,7 +106,7 @@ class Store:
                 record = self._record
                 if record.active and record.active.folder != active.folder:
                     continue  # someone has chosen another meanwhile
-                if not (previous and isinstance(spare, Guide)):
+                if not previous or not spare or isinstance(spare, str):
                     nor = f", nor did {_name(previous)} ({spare})" if previous else ""
                     raise InputError(f"{failure}{nor}: activate another model, or upload one.")
                 notice = f"{failure}, so the box went back to {_name(previous)}."
@@ -151,9 +150,8 @@ class Store:
         return None if self._model(entry).manifest else "its files are damaged"
 
     def _model(self, entry: Entry) -> Model:
-        if entry.folder not in self._models:
-            self._models[entry.folder] = describe(self._folder, entry)
-        return self._models[entry.folder]
+        known = self._models.get(entry.folder)
+        return known or self._models.setdefault(entry.folder, describe(self._folder, entry))
 
     def _count(self, entry: Entry, unfinished_starts: int) -> None:
         if entry.id != DEMO:
@@ -167,10 +165,13 @@ class Store:
             write_record(self._folder, record)
 
     def _commit(self, record: Record) -> None:
-        if record != self._record:
+        if record == self._record:
+            return
+        try:
             with disk_errors():
                 write_record(self._folder, record)
             self._record = record
+        finally:
             self._sweep()
 
     def _sweep(self) -> None:

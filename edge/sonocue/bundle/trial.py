@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from sonocue.encoder.provider import Provider
 from sonocue.errors import InputError, one_line
 
-TIMEOUT_S = 1200.0  # a Pi 4 may have to compile every kernel first, and a Jetson to build an engine
+TIMEOUT_S = 1200  # a Pi 4 may have to compile every kernel first, and a Jetson to build an engine
 COMMAND = [sys.executable, "-P", "-m", "sonocue.bundle.trial"]
 
 
@@ -37,6 +37,8 @@ def run_trial(folder: Path, provider: Provider) -> Verdict:
             failure=f"The self-test did not finish in {TIMEOUT_S / 60:g} minutes: "
             "check the box's health, and try the bundle with `sonocue bundle selftest`."
         )
+    except OSError as error:
+        return Verdict(failure=f"The self-test could not start ({error.strerror}): try again.")
     if not (status := ended.returncode):
         with suppress(ValidationError):  # libraries print too, so only the last line is ours
             return Verdict.model_validate_json(ended.stdout.strip().rpartition(b"\n")[2])
@@ -75,4 +77,5 @@ def _give_way() -> None:
 
 if __name__ == "__main__":
     _give_way()
+    signal.alarm(2 * TIMEOUT_S)  # in case the box is no longer there to end it
     print(f"\n{judge(Path(sys.argv[1]), cast(Provider, sys.argv[2])).model_dump_json()}")

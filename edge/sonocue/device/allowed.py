@@ -1,35 +1,34 @@
 """The simulation-only bundles that a technician has allowed to cue from this box's scanner."""
 
 import hashlib
+import threading
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
 from sonocue.bundle.manifest import CLIPS, Manifest
-from sonocue.device.files import replacing
-from sonocue.errors import InputError
+from sonocue.device.records import Record, read_record, set_aside_if_damaged, write_record
 
-_FILE = "allowed.json"
+ALLOWED = "allowed.json"
+_CHANGING = threading.Lock()
 
 
-class _Allowed(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Allowed(Record):
     format: Literal[1] = 1
-    bundles: list[str] = []
+    bundles: tuple[str, ...] = ()
 
 
 def is_allowed(state: Path, manifest: Manifest) -> bool:
     return not manifest.simulated or _identity(manifest) in _read(state).bundles
 
 
-def set_allowed(state: Path, manifest: Manifest, allowed: bool) -> None:
-    bundles = set(_read(state).bundles) - {_identity(manifest)}
-    bundles |= {_identity(manifest)} if allowed else set()
-    state.mkdir(parents=True, exist_ok=True)
-    with replacing(state / _FILE) as scratch:
-        scratch.write_text(_Allowed(bundles=sorted(bundles)).model_dump_json(indent=2))
+def set_allowed(state: Path, manifest: Manifest, allowed: bool, *, mend: bool = False) -> None:
+    """To `mend` is to start a damaged list afresh."""
+    with _CHANGING:
+        if mend:
+            set_aside_if_damaged(state / ALLOWED, _Allowed)
+        bundles = set(_read(state).bundles) - {_identity(manifest)}
+        bundles |= {_identity(manifest)} if allowed else set()
+        write_record(state / ALLOWED, _Allowed(bundles=tuple(sorted(bundles))))
 
 
 def _identity(manifest: Manifest) -> str:
@@ -43,11 +42,6 @@ def _identity(manifest: Manifest) -> str:
 
 
 def _read(state: Path) -> _Allowed:
-    try:
-        return _Allowed.model_validate_json((state / _FILE).read_bytes())
-    except FileNotFoundError:
-        return _Allowed()
-    except ValidationError as error:
-        raise InputError(
-            f"{state / _FILE} is damaged or from a newer release: delete it, and allow again."
-        ) from error
+    return read_record(
+        state / ALLOWED, _Allowed, "allow the model again on the page, or delete it."
+    )
