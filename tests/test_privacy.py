@@ -33,7 +33,8 @@ def test_the_name_never_reaches_the_page_even_for_one_frame(guide, taught, scan,
     def served(name):
         video, pipeline = scanner(layout, name), Pipeline(guide, taught(layout)[1], None, lambda: 0)
         page = SimpleNamespace(ring=list, vibrating=bool, protocol=guide.protocol, manual=False)
-        page.simulated = page.can_return = page.can_practise = False
+        page.simulated = page.can_return = page.can_practise = page.managed = False
+        page.collar_trouble = None
         for second, act in enumerate((Act.WORKLIST, Act.SHIFTED, Act.PILLARBOXED, Act.MENU)):
             # The mishap comes between two inspections.
             for frame in (*scan(video, [second]), *scan(video, [second + 0.03], act)):

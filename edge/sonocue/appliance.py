@@ -21,14 +21,14 @@ from sonocue.screen.profile import Profile
 from sonocue.snapshot import Snapshot
 from sonocue_collar.link import Link
 
-_TICK_S = 0.02
+TICK_S = 0.02
 _GARBLED_S = 1.5  # for this long, and it is the grabber that needs restarting
 
 
 class Appliance:
     """The page's `Station`. Its controls only leave requests, which the loop takes up."""
 
-    simulated = False
+    simulated, managed = False, True
 
     def __init__(
         self,
@@ -62,7 +62,19 @@ class Appliance:
             require_carotid(self.protocol)
         except InputError:
             return False
-        return self._practice is None and self._pipeline.snapshot.exam is None
+        return not self.busy
+
+    @property
+    def busy(self) -> bool:
+        """True from the start of an exam, or of practice, until it is closed."""
+        return self._practice is not None or self._pipeline.snapshot.exam is not None
+
+    @property
+    def collar_trouble(self) -> str | None:
+        return self._link.status.trouble if self._link else None
+
+    def allow(self, allowed: bool) -> None:
+        self._pipeline.allowed = allowed
 
     def saved_views(self, practice: bool) -> SavedViews:
         return self._saved_in_practice if practice else self._saved
@@ -89,7 +101,7 @@ class Appliance:
             self._handle(request)
         if self._practice and self._practice.unattended:
             self._end_practice()
-        frame = self._grabber.newest(_TICK_S)
+        frame = self._grabber.newest(TICK_S)
         if self._practice:
             self._practice.step(frame)
         else:

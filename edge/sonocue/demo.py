@@ -31,7 +31,7 @@ _ACK_WAIT_S = 0.5
 class Demo:
     """The page's `Station`. It works the page's controls too, until a visitor does."""
 
-    simulated, can_practise = True, False
+    simulated, can_practise, managed, collar_trouble = True, False, False, None
 
     def __init__(self, guide: Guide, collar: Emulator, link: Link, seed: int) -> None:
         require_carotid(guide.protocol)

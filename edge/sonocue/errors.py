@@ -1,10 +1,23 @@
 """The error that a user can put right."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
+
+
+class UnknownCallerError(InputError):
+    pass
+
+
+class ForbiddenError(InputError):
+    pass
+
+
+class ThrottledError(InputError):
+    pass
 
 
 class NotFoundError(InputError):
@@ -31,3 +44,9 @@ def require_one_of(kind: str, name: str, names: Collection[str]) -> None:
 def one_line(error: Exception) -> str:
     """A library's error, short enough to quote inside one of ours."""
     return " ".join(" ".join(str(error).splitlines()[:3]).split())
+
+
+def field_problem(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, without the value at fault, which may be pixels or a password."""
+    place = ".".join(map(str, error["loc"]))
+    return f"{place}{': ' if place else ''}{error['msg'].removeprefix('Value error, ')}"

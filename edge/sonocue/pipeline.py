@@ -41,7 +41,7 @@ class Pipeline:
     ) -> None:
         """`screen` is what is known of the scanner's. A bundle not `allowed` gives no cue."""
         self._guide, self._collar, self._clock = guide, collar, clock
-        self._conductor, self._allowed = Conductor(guide), allowed
+        self._conductor, self.allowed = Conductor(guide), allowed
         self.watch(screen)
         self._captured_at = self._damaged_at = -math.inf
         self._publish(self._conductor.waiting, None)
@@ -75,7 +75,7 @@ class Pipeline:
         self._captured_at = frame.t
         if isinstance(seen, Advice):
             return self.interrupt(seen)
-        if not self._allowed:
+        if not self.allowed:
             return self.interrupt(reasons.NOT_ALLOWED)
         advice = self._guide.step(seen.image, seen.size_mm, frame.t)
         if self._clock() - frame.t > MAX_AGE_S:

@@ -34,12 +34,14 @@ class Snapshot:
     images_per_s: float = 0.0  # new ones, that passed the gate
     practice: bool = False
     lesson: LessonStep | None = None
+    standby: bool = False  # no exam can start
 
     @property
     def paused(self) -> bool:
         """True while nothing may advance. A pause that a lesson only shows is not one."""
         shown_only = self.lesson is not None and self.advice is self.lesson.taught
-        return self.advice.state in (State.PAUSED, State.NO_SIGNAL) and not shown_only
+        stopped = self.advice.state in (State.PAUSED, State.NO_SIGNAL) and not shown_only
+        return stopped or self.standby
 
     def ring(self) -> list[tuple[int, int, int]]:
         """The RGB values that a collar draws for this advice."""

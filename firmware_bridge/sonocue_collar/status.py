@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from sonocue_collar.firmware.protocol import Report
+from sonocue_collar.firmware.settings import ANTICLOCKWISE, CLOCKWISE
 
 
 class Condition(StrEnum):
@@ -18,6 +19,15 @@ class Condition(StrEnum):
     READY = "ready"
 
 
+class Direction(StrEnum):
+    CLOCKWISE = "clockwise"
+    ANTICLOCKWISE = "anticlockwise"
+
+    @property
+    def code(self) -> int:
+        return CLOCKWISE if self is Direction.CLOCKWISE else ANTICLOCKWISE
+
+
 _REASONS = {
     Condition.SEARCHING: "Looking for the collar.",
     Condition.ABSENT: "No collar found{at}. Check its USB cable, and that it has MicroPython.",
@@ -27,7 +37,7 @@ _REASONS = {
     Condition.REPL: "The collar{at} is not running its firmware. Run `sonocue collar flash`.",
     Condition.WRONG_VERSION: "The collar{at} speaks another protocol. Run `sonocue collar flash`.",
     Condition.NOT_MOUNTED: "The collar{at} does not know where the marker is, so it gives no cues. "
-    "Run `sonocue collar set` with --rotation and --direction.",
+    "Fit it in set-up, or run `sonocue collar set` with --rotation and --direction.",
     Condition.READY: "The collar{at} is ready.",
 }
 
@@ -44,6 +54,20 @@ class Status:
         if self.report and not self.report.motor_ok:
             return f"{reason} It cannot vibrate: check the motor's driver and wiring."
         return reason
+
+    @property
+    def trouble(self) -> str | None:
+        well = self.condition == Condition.READY and self.report and self.report.motor_ok
+        return None if well else self.reason
+
+    @property
+    def settings(self) -> dict[str, int | str | None] | None:
+        """By name. A collar that has not been mounted has no rotation or direction."""
+        if self.report is None:
+            return None
+        kept = self.report.settings
+        way = next((way.value for way in Direction if way.code == kept.direction), None)
+        return {**kept._asdict(), "direction": way, "rotation": kept.rotation if way else None}
 
 
 class CollarError(OSError):

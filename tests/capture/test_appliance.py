@@ -28,11 +28,9 @@ from sonocue_collar.link import Link
 
 
 @pytest.fixture
-def showing(dongle, taught, scan):
+def showing(dongle, screens):
     def show(act):
-        video = taught()[0]
-        video.wire = "bgr"
-        dongle.picture = cycle([f.data for f in scan(video, range(12), act)]).__next__
+        dongle.picture = cycle(screens(act)).__next__
 
     show(Act.LIVE)
     return show
@@ -116,7 +114,8 @@ def test_run_waits_for_a_grabber_says_what_is_missing_and_stops_cleanly(taught, 
     assert "sonocue allow" in said
     assert f"The collar at {collar.port} is ready" in said
     assert run.returncode == 0
-    assert sorted(file.name for file in tmp_path.rglob("*")) == ["profile.json", "saved"]
+    kept = sorted(file.name for file in tmp_path.rglob("*"))
+    assert kept == ["access.json", "profile.json", "saved", "tls.pem"]
 
 
 def test_a_profile_is_learnt_and_checked_from_the_grabber(
@@ -137,4 +136,4 @@ def test_a_profile_is_learnt_and_checked_from_the_grabber(
     assert (status, dongle.opened, "MJPG 1280x720" in said) == (0, 1, True)
     showing(Act.LIVE)
     status, out, _ = command("profile", "check", "--video", "grabber")
-    assert (status, "frames passed at 40 mm" in out) == (0, True)
+    assert (status, "frames passed at 40 mm" in out) == (0, True), out

@@ -10,11 +10,11 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from sonocue.errors import InputError
+from sonocue.errors import InputError, NotFoundError, StorageError
 from sonocue.exam import view_file
 from sonocue.exam.clip import Clip
 from sonocue.exam.record import SavedView
-from sonocue.exam.saved import NotFoundError, SavedViews, StorageError
+from sonocue.exam.saved import SavedViews
 
 KILLED_WRITER = """
 import os, pathlib, signal, sys

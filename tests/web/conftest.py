@@ -43,7 +43,8 @@ class FakeStation:
         self.showing = Snapshot(0.0, advice, image, (30.0, 40.0), "left", "sax_bulb", exam, True)
         self.lights = [(0, 0, 0)] * 16
         self.simulated = self.can_return = True
-        self.can_practise = False
+        self.can_practise = self.managed = False
+        self.collar_trouble = None
         self.saved = SavedViews.temporary()
         self.buzzing = self.manual = self.stalled = False
         self.reads = 0

@@ -133,6 +133,7 @@ def test_the_page_answers_to_localhost_under_a_strict_policy(client):
         rule.split(" ", 1) for rule in response.headers["content-security-policy"].split("; ")
     )
     assert policy["default-src"] == policy["frame-ancestors"] == "'none'"
+    assert policy.pop("img-src") == "'self' data:"
     assert set(policy.values()) == {"'none'", "'self'"}
 
 

@@ -14,6 +14,7 @@ from sonocue.capture.v4l2 import (
     GrabberError,
     Mode,
     find_grabber,
+    grabbers,
     negotiate,
     open_v4l2,
 )
@@ -37,6 +38,7 @@ class Grabber:
     ) -> None:
         self.mode: Mode | None = None  # None while it is not streaming
         self.trouble: str | None = None  # why it last stopped, until frames come again
+        self.given_t: float | None = None  # when the last frame that was given out was captured
         self._name, self._size, self._links, self._open = name, size, links, open_capture
         self._arrived = threading.Condition()
         self._frame: Frame | None = None
@@ -49,6 +51,7 @@ class Grabber:
         with self._arrived:
             self._arrived.wait_for(lambda: self._frame, timeout_s)
             frame, self._frame = self._frame, None
+            self.given_t = frame.t if frame else self.given_t
             return frame
 
     def frames(self) -> Iterator[Frame]:
@@ -56,6 +59,18 @@ class Grabber:
         while frame := self.newest(_PATIENCE_S):
             yield frame
         raise GrabberError(self.trouble or "The grabber sends nothing. Replug it.")
+
+    def connected(self) -> list[str]:
+        """The name of every grabber that could be chosen."""
+        return [link.name for link in grabbers(None, self._links)]
+
+    def choose(self, name: str | None, size: tuple[int, int]) -> None:
+        """It restarts only if it must, because some grabbers are slow to lock again."""
+        sizes = (self._size, (mode.width, mode.height) if (mode := self.mode) else None)
+        changed = name != self._name or size not in sizes
+        self._name, self._size = name, size
+        if changed:
+            self.restart()
 
     def restart(self) -> None:
         self._restart.set()
@@ -72,6 +87,7 @@ class Grabber:
 
     def _run(self) -> None:
         while not self._closed.is_set():
+            self._restart.clear()
             try:
                 capture = self._open(find_grabber(self._name, self._links))
                 try:
@@ -87,7 +103,6 @@ class Grabber:
 
     def _stream(self, capture: Capture) -> None:
         """Blank frames are no reason to stop: some grabbers never lock if they are reopened."""
-        self._restart.clear()
         self.mode = mode = negotiate(capture, self._size)
         while not self._closed.is_set() and not self._restart.is_set():
             ok, raw = capture.read()

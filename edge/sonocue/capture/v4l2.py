@@ -54,18 +54,25 @@ def open_v4l2(path: Path) -> Capture:
     return cv2.VideoCapture(str(path), cv2.CAP_V4L2)
 
 
-def find_grabber(name: str | None, links: Path = LINKS) -> Path:
-    """By any part of its stable name, or the only one. Numbers change with each replugging."""
+def grabbers(name: str | None = None, links: Path = LINKS) -> list[Path]:
+    """Those with this in a stable name. Numbers change with each replugging."""
     # Two of a kind share one name by id, so only their ports tell them apart.
     named = [*sorted(links.glob("by-path/*usb*-index0")), *sorted(links.glob("by-id/*-index0"))]
     found = {link.resolve(): link for link in named if (name or "").lower() in str(link).lower()}
+    return list(found.values())
+
+
+def find_grabber(name: str | None, links: Path = LINKS) -> Path:
+    found = grabbers(name, links)
     if len(found) > 1:
-        names = " or ".join(link.name for link in found.values())
-        raise GrabberError(f"There is more than one grabber. Choose with --grabber: {names}.")
+        names = " or ".join(link.name for link in found)
+        raise GrabberError(
+            f"There is more than one grabber. Choose in set-up, or with --grabber: {names}."
+        )
     if not found:
         which = f"named {name!r} in {links}" if name else "connected"
         raise GrabberError(f"No video grabber is {which}. Plug it in.")
-    return next(iter(found.values()))
+    return found[0]
 
 
 def negotiate(capture: Capture, size: tuple[int, int]) -> Mode:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
@@ -16,7 +15,7 @@ from sonocue_collar.firmware import ring, settings
 from sonocue_collar.firmware.settings import HIGHEST, LOWEST, Settings
 from sonocue_collar.flash import flash as flash_board
 from sonocue_collar.link import Link
-from sonocue_collar.status import CollarError, Condition, Status
+from sonocue_collar.status import CollarError, Condition, Direction, Status
 
 collar = typer.Typer(help="Find, flash, set up and test the probe's collar.")
 
@@ -27,17 +26,6 @@ PortOption = Annotated[
 
 _ANSWER_S = 3.0
 _BOOT_S = 15.0
-
-
-class Direction(StrEnum):
-    CLOCKWISE = "clockwise"
-    ANTICLOCKWISE = "anticlockwise"
-
-
-_DIRECTIONS = {
-    Direction.CLOCKWISE: settings.CLOCKWISE,
-    Direction.ANTICLOCKWISE: settings.ANTICLOCKWISE,
-}
 
 
 @collar.command()
@@ -91,7 +79,7 @@ def set_(
     json: JsonOption = False,
 ) -> None:
     """Change the settings that the collar keeps, and print them."""
-    given = (brightness, strength, rotation, _DIRECTIONS[direction] if direction else None)
+    given = (brightness, strength, rotation, direction.code if direction else None)
     with _connected(port) as (link, kept):
         if kept.direction == settings.UNKNOWN and (rotation is None) != (direction is None):
             raise InputError("A new collar needs both --rotation and --direction.")
@@ -181,10 +169,7 @@ def _facts(status: Status) -> dict[str, Any]:
     }
     if not status.report:
         return facts
-    kept = status.report.settings
-    way = next((way.value for way, code in _DIRECTIONS.items() if code == kept.direction), None)
-    named = kept._asdict() | {"direction": way, "rotation": kept.rotation if way else None}
-    return {**facts, "motor_ok": status.report.motor_ok, "settings": named}
+    return {**facts, "motor_ok": status.report.motor_ok, "settings": status.settings}
 
 
 def _print(status: Status, json: bool = False) -> None:

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sonocue.cli.console import BundleOption, JsonOption, SeedOption, notes, print_json, results
+from sonocue.cli.console import (
+    BundleOption,
+    JsonOption,
+    PortOption,
+    SeedOption,
+    notes,
+    print_json,
+    results,
+)
 
 if TYPE_CHECKING:
     from sonocue.demo import Demo
@@ -15,9 +23,7 @@ def demo(
         bool, typer.Option("--headless", help="Scan one side at full speed, with no page.")
     ] = False,
     seed: SeedOption = 1,
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The page's port; 0 picks one.")
-    ] = 8750,
+    port: PortOption = 8750,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     bundle: BundleOption = None,
     json: JsonOption = False,

@@ -8,10 +8,14 @@ import typer
 
 from sonocue.cli.bench import bench
 from sonocue.cli.best_view import best_view
+from sonocue.cli.box import box_app
+from sonocue.cli.bundle import bundle_app
 from sonocue.cli.collar import collar
 from sonocue.cli.console import notes
 from sonocue.cli.demo import demo
+from sonocue.cli.doctor import doctor
 from sonocue.cli.evaluate import evaluate
+from sonocue.cli.fleet import fleet_app
 from sonocue.cli.phantom import phantom_scans
 from sonocue.cli.profile import profile_app
 from sonocue.cli.replay import replay
@@ -27,12 +31,13 @@ def main() -> None:
     )
     commands: dict[str, Callable[..., None]] = {"demo": demo, "eval": evaluate, "bench": bench}
     commands |= {"run": run, "allow": allow, "replay": replay, "best-view": best_view}
-    commands["phantom-scans"] = phantom_scans
+    commands |= {"doctor": doctor, "phantom-scans": phantom_scans}
     commands |= {entry.name: entry.load() for entry in entry_points(group="sonocue.commands")}
     for name, command in commands.items():
         app.command(name)(command)
-    app.add_typer(collar, name="collar")
-    app.add_typer(profile_app, name="profile")
+    groups = {"box": box_app, "bundle": bundle_app, "fleet": fleet_app}
+    for name, group in (groups | {"collar": collar, "profile": profile_app}).items():
+        app.add_typer(group, name=name)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], "sonocue", standalone_mode=False))
     except (InputError, OSError) as error:

@@ -164,7 +164,7 @@ def check(
         figures = {"frames": counts.frames, "passed": passed, "images_per_s": counts.images_per_s}
         lines = [f"{n} frames passed at {size[1]:g} mm." for size, n in counts.passed.items()]
         lines += [f"{counts.images_per_s:.0f} new images a second."]
-        if passed < 0.95 * counts.frames:
+        if not counts.mostly_passed:
             problems += [
                 f"{n} of {counts.frames} frames: {why}" for why, n in counts.refused.items()
             ]

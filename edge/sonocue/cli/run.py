@@ -1,15 +1,19 @@
 """`sonocue run`, and `sonocue allow`, which it may need first."""
 
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sonocue.cli.console import BundleOption, notes, results
-from sonocue.cli.screen import DEFAULT_STATE, GrabberOption, StateOption, own_profile
+from sonocue.cli.console import BundleOption, PortOption, notes, results
+from sonocue.cli.screen import DEFAULT_STATE, GrabberOption, StateOption
 from sonocue.errors import InputError
+
+if TYPE_CHECKING:
+    from sonocue.service.box import Box
 
 
 def run(
@@ -21,52 +25,76 @@ def run(
         str | None,
         typer.Option(metavar="PORT", help="The collar's serial port.", show_default="found by USB"),
     ] = None,
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The page's port; 0 picks one.")
-    ] = 8750,
+    port: PortOption = 8750,
+    https_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Also serve the network, by HTTPS with roles."),
+    ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Where to serve HTTPS.", show_default="everywhere"),
+    ] = None,
     state: StateOption = DEFAULT_STATE,
     bundle: BundleOption = None,
 ) -> None:
     """Guide from a scanner's video, until stopped."""
-    from sonocue.appliance import Appliance
-    from sonocue.bundle.archive import open_bundle
+    from sonocue.bundle.archive import bundle_id
     from sonocue.capture.grabber import Grabber
-    from sonocue.device.allowed import is_allowed
-    from sonocue.exam.saved import SavedViews
-    from sonocue.guide import Guide
+    from sonocue.device.home import Home
     from sonocue.screen.profile import read_profile
-    from sonocue.screen.reasons import NOT_ALLOWED
-    from sonocue.web.app import create_app
-    from sonocue.web.server import serve
+    from sonocue.service.config import Pinned
+    from sonocue.service.serving import serving
     from sonocue_collar.link import Link
     from sonocue_collar.ports import any_board, same_board
 
-    path = profile or own_profile(state)
-    scanner = read_profile(path)
-    if problems := scanner.problems():
-        raise InputError(f"The profile {path} fails its check. {problems[0]}")
-    opened = open_bundle(bundle)
-    allowed = is_allowed(state.expanduser(), opened.manifest)
+    # A wrong path is the user's mistake. Only the box's own files lead to safe mode.
+    if profile:
+        read_profile(profile).trusted(f"The profile {profile}")
+    if bundle:
+        bundle_id(bundle)
+    if listen and https_port is None:
+        raise InputError("Only HTTPS is served beyond loopback: add --https-port to --listen.")
+    home, pinned = Home(state), Pinned(grabber, profile, bundle)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # The grabber first: many look unplugged to the scanner until they stream.
     with (
         suppress(KeyboardInterrupt),
-        Grabber(grabber, scanner.screen) as video,
         Link(find=same_board(collar) if collar else any_board) as link,
+        serving(home, pinned, Grabber, link, port, https_port, listen) as (box, urls),
     ):
-        saved, said = SavedViews(state.expanduser() / "saved"), dict[str, object]()
-        box = Appliance(Guide(opened), scanner, video, link, saved, allowed)
-        with serve(create_app(box), port) as url:
-            notes.print(f"The page is at {url} until you press Ctrl-C.")
-            if not allowed:
-                notes.print(f"{NOT_ALLOWED.reason} See `sonocue allow --help`.")
-            while True:
-                box.step()
-                news = {"Video": video.trouble or video.mode, "Collar": link.status.reason}
-                for part, status in news.items():
-                    if status and status != said.get(part):
-                        notes.print(f"{part}: {status}")
-                        said[part] = status
+        notes.print(f"The page is at {' and '.join(urls)} until you press Ctrl-C.")
+        _introduce(box, urls)
+        _turn(box)
+
+
+def _introduce(box: Box, urls: list[str]) -> None:
+    from sonocue.device.codes import spelt
+
+    if (secret := box.access.known.secret) and len(urls) > 1:
+        print(box.label().text(), file=sys.stderr, flush=True)
+    elif secret:
+        notes.print(f"To claim it and set it up, open {urls[0]}/manage/#claim={spelt(secret)}")
+
+
+def _turn(box: Box) -> None:
+    from sonocue.device.notify import Notifier
+    from sonocue.screen.reasons import NOT_ALLOWED
+
+    notifier, said = Notifier(), dict[str, object]()
+    while True:
+        box.step()
+        if box.started:
+            notifier.alive()
+        refused = box.running and not box.allowed
+        news = {
+            "Video": box.video.trouble or box.video.mode,
+            "Collar": box.link.status.reason,
+            "Safe mode": " ".join(box.faults),
+            "Model": refused and f"{NOT_ALLOWED.reason} See `sonocue allow --help`.",
+        }
+        for part, status in news.items():
+            if status and status != said.get(part):
+                notes.print(f"{part}: {status}")
+                said[part] = status
 
 
 def allow(

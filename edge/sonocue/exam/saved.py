@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sonocue.device.codes import ALPHABET, as_typed, new_code, spelt
 from sonocue.device.files import replacing
 from sonocue.errors import InputError, NotFoundError, StorageError
 from sonocue.exam.clip import Clip
@@ -21,9 +22,7 @@ from sonocue.exam.view_file import Label, read_label, read_view, write_view
 
 MOST_VIEWS = 10_000
 
-_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's, with no letter that reads as a digit
-_FORGIVEN = str.maketrans("OIL", "011")
-_CODE = f"[{_ALPHABET}]{{8}}"
+_CODE = f"[{ALPHABET}]{{8}}"
 # The id lets a view be listed and deleted without giving its code away.
 _NAME = re.compile(rf"(?P<code>{_CODE})\.(?P<id>[0-9a-f]{{16}})\.zip")
 
@@ -68,14 +67,14 @@ class SavedViews:
                 raise StorageError(
                     f"The box holds {MOST_VIEWS:,} saved views, its limit: delete some first."
                 )
-            while (code := "".join(secrets.choice(_ALPHABET) for _ in range(8))) in taken:
+            while (code := new_code(8)) in taken:
                 pass
             self._write(self._folder / f"{code}.{secrets.token_hex(8)}.zip", saved)
-            self._codes[saved.clip] = _spelt(code)
-            return _spelt(code)
+            self._codes[saved.clip] = spelt(code)
+            return spelt(code)
 
     def load(self, typed: str) -> SavedView:
-        code = re.sub(r"[\s\-\u2010-\u2015]", "", typed).upper().translate(_FORGIVEN)
+        code = as_typed(typed)
         if not re.fullmatch(_CODE, code):
             raise InputError("A code is eight letters and digits, such as 7K2M-9QXD: check it.")
         for name in self._names():
@@ -106,7 +105,7 @@ class SavedViews:
             except OSError as error:
                 raise _unusable(error) from error
             for clip, code in list(self._codes.items()):
-                if code == _spelt(name["code"]):
+                if code == spelt(name["code"]):
                     del self._codes[clip]
 
     def _write(self, path: Path, saved: SavedView) -> None:
@@ -142,10 +141,6 @@ class SavedViews:
             return []
         except OSError as error:
             raise _unusable(error) from error
-
-
-def _spelt(code: str) -> str:
-    return f"{code[:4]}-{code[4:]}"
 
 
 def _unusable(error: OSError) -> StorageError:

@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import ValidationError
 
 from sonocue.arrays import Image
-from sonocue.errors import InputError
+from sonocue.errors import InputError, field_problem
 from sonocue.screen import propose
 from sonocue.screen.box import Box
 from sonocue.screen.crop import Marker
 from sonocue.screen.edges import Found, Shape
 from sonocue.screen.find import find_image
 from sonocue.screen.marks import UNKNOWN, Mark
-from sonocue.screen.profile import SMALLEST_IMAGE, Depth, Mode, Profile, Sign, first_problem
+from sonocue.screen.profile import SMALLEST_IMAGE, Depth, Mode, Profile, Sign
 from sonocue.screen.sample import Sample
 
 _STRAY_INK = 20  # pixels, which is less than a letter
@@ -50,8 +50,8 @@ def learn(marker: Marker, lives: Sequence[Live], others: Sequence[NotLive] = ())
         raise InputError("The recordings differ in size: make them all through the same grabber.")
     height, width = recordings[0][0].shape
     for box in [*(b for live in lives for b in live.boxes.values()), *(o.box for o in others)]:
-        if box and not box.fits((width, height)):
-            raise InputError(f"The box {box} is not on the {width}x{height} screen: move it.")
+        if box:
+            on_screen(box, recordings[0][0])
     try:
         samples, depths = zip(*(_depth(live, marker) for live in lives), strict=True)
         signs = (_sign(other, samples, depths) for other in others)
@@ -63,7 +63,15 @@ def learn(marker: Marker, lives: Sequence[Live], others: Sequence[NotLive] = ())
             signs=tuple(sign for sign in signs if sign),
         )
     except ValidationError as error:
-        raise InputError(f"That makes no profile ({first_problem(error)}): change it.") from error
+        cause = field_problem(error.errors()[0])
+        raise InputError(f"That makes no profile ({cause}): change it.") from error
+
+
+def on_screen(box: Box, screen: Image) -> Box:
+    height, width = screen.shape
+    if not box.fits((width, height)):
+        raise InputError(f"The box {box} is not on the {width}x{height} screen: move it.")
+    return box
 
 
 def _depth(live: Live, side: Marker) -> tuple[Sample, Depth]:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sonocue.capture.frame import MAX_PIXELS
-from sonocue.errors import InputError
+from sonocue.errors import InputError, field_problem
 from sonocue.screen.box import Box
 from sonocue.screen.crop import Marker
 from sonocue.screen.marks import UNKNOWN, Mark
@@ -24,7 +24,8 @@ LARGEST_MARK = 0.06  # of the screen
 Mode = Literal["frozen", "cine", "zoom", "doppler"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 NEEDED: tuple[Mode, ...] = ("frozen", "cine")
-_Length = Annotated[float, Field(ge=SIZE_MM[0], le=SIZE_MM[1])]
+_FIX = "make one in set-up on the page, or with `sonocue profile learn`."
+Length = Annotated[float, Field(ge=SIZE_MM[0], le=SIZE_MM[1])]
 _Pixels = Annotated[int, Field(ge=SMALLEST_IMAGE, le=MAX_PIXELS)]
 
 
@@ -36,7 +37,7 @@ class Depth(_Part):
     """One depth setting."""
 
     image: Box
-    size_mm: tuple[_Length, _Length]
+    size_mm: tuple[Length, Length]
     marker: Mark | None = Field(None, description="The glyph on the marker's side of the image")
     ruler: Mark | None = Field(None, description="The ruler or label that shows this depth")
     margins: tuple[Box, ...] = Field((), max_length=3, description="Blank strips round the image")
@@ -102,23 +103,29 @@ class Profile(_Part):
             if mode not in signs
         ]
         found += [
-            f"The {mode} mark looks the same when live: choose it with --box {mode}=..."
+            f"The {mode} mark looks the same when live: move its box with --box {mode}=..."
             for mode, sign in signs.items()
             if _alike(sign.live, sign.shown)
         ]
         for depth in self.depths:
             found += [
-                f"No {name} was found at {depth.size_mm[1]:g} mm: choose it with --box {name}=..."
+                f"No {name} was found at {depth.size_mm[1]:g} mm: "
+                f"place its box yourself with --box {name}=..."
                 for name, mark in (("marker", depth.marker), ("ruler", depth.ruler))
                 if mark is None or mark.is_blank
             ]
         found += [
             f"Nothing tells {one.size_mm[1]:g} mm from {other.size_mm[1]:g} mm: "
-            "choose the depth's label with --box ruler=..."
+            "place the ruler's box over the depth's label with --box ruler=..."
             for one, other in combinations(self.depths, 2)
             if one.ruler and other.ruler and _alike(one.ruler, other.ruler)
         ]
         return found
+
+    def trusted(self, name: str) -> Profile:
+        if problems := self.problems():
+            raise InputError(f"{name} fails its check. {problems[0]}")
+        return self
 
 
 def _alike(one: Mark, other: Mark) -> bool:
@@ -128,26 +135,22 @@ def _alike(one: Mark, other: Mark) -> bool:
     return bool((np.abs(one.pixels.astype(int) - other.pixels)[known] > 24).sum() < 8)
 
 
-def first_problem(error: ValidationError) -> str:
-    """Without the value at fault, which may be pixels."""
-    first = error.errors()[0]
-    place = ".".join(map(str, first["loc"]))
-    return f"{place}{': ' if place else ''}{first['msg'].removeprefix('Value error, ')}"
-
-
 def read_profile(path: Path) -> Profile:
-    fix = "make one with `sonocue profile learn`."
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return parse_profile(file.read(MAX_BYTES + 1), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot open the profile {path} ({error.strerror}): {_FIX}") from error
+
+
+def parse_profile(data: bytes, name: str) -> Profile:
+    try:
         if len(data) > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MiB")
         fields = json.loads(data)
         if isinstance(fields, dict) and fields.get("format") != FORMAT:
             raise ValueError(f"its format is {fields.get('format')}; this release reads {FORMAT}")
         return Profile.model_validate(fields)
-    except OSError as error:
-        raise InputError(f"Cannot open the profile {path} ({error.strerror}): {fix}") from error
     except (ValueError, RecursionError) as error:
-        cause = first_problem(error) if isinstance(error, ValidationError) else str(error)
-        raise InputError(f"{path} is not a scanner profile ({cause}): {fix}") from error
+        cause = field_problem(error.errors()[0]) if isinstance(error, ValidationError) else error
+        raise InputError(f"{name} is not a scanner profile ({cause}): {_FIX}") from error

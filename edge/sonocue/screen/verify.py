@@ -25,6 +25,10 @@ class Tally:
     def frames(self) -> int:
         return self.passed.total() + self.refused.total()
 
+    @property
+    def mostly_passed(self) -> bool:
+        return self.passed.total() >= 0.95 * self.frames
+
 
 def tally(profile: Profile, frames: Iterable[Frame]) -> Tally:
     gate, counts = Gate(profile), Tally()

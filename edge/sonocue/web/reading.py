@@ -32,6 +32,7 @@ def reading(station: Station) -> dict[str, Any]:
         "side": now.side,
         "target": now.target,
         "paused": now.paused,
+        "standby": now.standby,
         "exam": _exam(now.exam, station.saved_views(now.practice)) if now.exam else None,
         "home_title": protocol.views[protocol.home],
         "can_return": station.can_return,
@@ -43,8 +44,10 @@ def reading(station: Station) -> dict[str, Any]:
         "simulated": station.simulated or now.practice,
         "ring": station.ring(),
         "vibrating": station.vibrating(),
+        "collar": station.collar_trouble,
         "sides": protocol.sides,
         "manual": station.manual,
+        "managed": station.managed,
     }
 
 

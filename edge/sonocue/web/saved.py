@@ -13,8 +13,10 @@ from sonocue.exam.record import SavedView
 from sonocue.exam.saved import Entry
 from sonocue.exam.view_file import Label
 from sonocue.guide import NO_EXAMINER
-from sonocue.web.station import Station
+from sonocue.web.station import Current, Station
 from sonocue.web.summaries import open_exam
+
+router = APIRouter(prefix="/saved", tags=["operator"])
 
 
 class _Body(BaseModel):
@@ -38,54 +40,54 @@ class Confirmation(Lookup):
     today: datetime.date
 
 
-def saved_views(station: Station) -> APIRouter:
-    router = APIRouter(prefix="/saved")
+def _recall(station: Station, code: str, practice: bool) -> SavedView:
+    if not station.can_return:
+        raise InputError(NO_EXAMINER)
+    saved, protocol = station.saved_views(practice).load(code), station.protocol
+    if saved.side not in protocol.sides or saved.view not in protocol.views:
+        raise InputError(
+            f"This box's model has no “{saved.title}” on the {saved.side} side: "
+            "ask a technician for a model that has."
+        )
+    return saved
 
-    def recall(code: str, practice: bool) -> SavedView:
-        if not station.can_return:
-            raise InputError(NO_EXAMINER)
-        saved, protocol = station.saved_views(practice).load(code), station.protocol
-        if saved.side not in protocol.sides or saved.view not in protocol.views:
-            raise InputError(
-                f"This box's model has no “{saved.title}” on the {saved.side} side: "
-                "ask a technician for a model that has."
-            )
-        return saved
 
-    @router.post("")
-    def save(body: Save) -> dict[str, str]:
-        now = station.snapshot
-        exam = open_exam(now, body.exam)
-        for result in exam.results:
-            if (result.side, result.view) == (body.side, body.view) and result.clip and exam.date:
-                saved = SavedView(result.side, result.view, result.title, exam.date, result.clip)
-                return {"code": station.saved_views(now.practice).save(saved)}
-        raise InputError("That view has no picture yet: reach it first.")
+@router.post("")
+def save(station: Current, body: Save) -> dict[str, str]:
+    now = station.snapshot
+    exam = open_exam(now, body.exam)
+    for result in exam.results:
+        if (result.side, result.view) == (body.side, body.view) and result.clip and exam.date:
+            saved = SavedView(result.side, result.view, result.title, exam.date, result.clip)
+            return {"code": station.saved_views(now.practice).save(saved)}
+    raise InputError("That view has no picture yet: reach it first.")
 
-    @router.get("")
-    def listing() -> Response:
-        entries = station.saved_views(station.snapshot.practice).entries()
-        return JSONResponse([_listed(entry) for entry in entries])
 
-    @router.delete("/{saved_id}", status_code=204)
-    def delete(saved_id: str) -> None:
-        station.saved_views(station.snapshot.practice).delete(saved_id)
+@router.get("")
+def listing(station: Current) -> Response:
+    entries = station.saved_views(station.snapshot.practice).entries()
+    return JSONResponse([_listed(entry) for entry in entries])
 
-    @router.post("/lookup")
-    def lookup(body: Lookup) -> dict[str, str]:
-        return identified(recall(body.code, station.snapshot.practice))
 
-    @router.post("/return", status_code=204)
-    def go_back(body: Confirmation) -> None:
-        practice = station.snapshot.practice
-        saved = recall(body.code, practice)
-        if (body.side, body.view, body.date) != (saved.side, saved.view, saved.date):
-            raise InputError(
-                "The side, view or date is not that of the saved view: check the patient's code."
-            )
-        station.ask(Return(saved, body.today, practice))
+@router.delete("/{saved_id}", status_code=204)
+def delete(station: Current, saved_id: str) -> None:
+    station.saved_views(station.snapshot.practice).delete(saved_id)
 
-    return router
+
+@router.post("/lookup")
+def lookup(station: Current, body: Lookup) -> dict[str, str]:
+    return identified(_recall(station, body.code, station.snapshot.practice))
+
+
+@router.post("/return", status_code=204)
+def go_back(station: Current, body: Confirmation) -> None:
+    practice = station.snapshot.practice
+    saved = _recall(station, body.code, practice)
+    if (body.side, body.view, body.date) != (saved.side, saved.view, saved.date):
+        raise InputError(
+            "The side, view or date is not that of the saved view: check the patient's code."
+        )
+    station.ask(Return(saved, body.today, practice))
 
 
 def identified(saved: SavedView | Label) -> dict[str, str]:

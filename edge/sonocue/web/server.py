@@ -1,4 +1,4 @@
-"""Serves the page from a background thread, on loopback only."""
+"""Serves the page from a background thread: HTTP on loopback, and only HTTPS beyond it."""
 
 import errno
 import os
@@ -6,6 +6,8 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
@@ -14,15 +16,22 @@ from sonocue.errors import InputError
 from sonocue.web.guard import MAX_REQUEST_BYTES
 
 HOST = "127.0.0.1"
-_FIX = "choose another with --port, or --port 0 for any free one."
+EVERYWHERE = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
+
+
+@dataclass(frozen=True)
+class Tls:
+    certificate: Path  # with its key
+    host: str = EVERYWHERE
 
 
 @contextmanager
-def serve(app: FastAPI, port: int) -> Iterator[str]:
+def serve(app: FastAPI, port: int, tls: Tls | None = None) -> Iterator[str]:
     """Yield the page's address once it answers. Port 0 picks a free one."""
     config = uvicorn.Config(
         app,
         lifespan="off",
+        ssl_certfile=tls.certificate if tls else None,
         log_config=None,  # logging belongs to the program that calls us
         access_log=False,
         proxy_headers=False,
@@ -32,9 +41,10 @@ def serve(app: FastAPI, port: int) -> Iterator[str]:
         timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
-    with _listen(port) as listener:
+    host, scheme = (tls.host, "https") if tls else (HOST, "http")
+    with _listen(host, port, "--https-port" if tls else "--port") as listener:
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
-        url = f"http://{HOST}:{listener.getsockname()[1]}"
+        url = f"{scheme}://{HOST if host == EVERYWHERE else host}:{listener.getsockname()[1]}"
         thread.start()
         try:
             while not server.started:
@@ -47,16 +57,20 @@ def serve(app: FastAPI, port: int) -> Iterator[str]:
             thread.join()
 
 
-def _listen(port: int) -> socket.socket:
+def _listen(host: str, port: int, option: str) -> socket.socket:
     """Bind in the caller's thread, where a failure can be reported."""
+    fix = f"choose another with {option}, or {option} 0 for any free one."
     if not 0 <= port <= 65535:
-        raise InputError(f"Port {port} is not between 0 and 65535: {_FIX}")
+        raise InputError(f"Port {port} is not between 0 and 65535: {fix}")
     try:
-        listener = socket.create_server((HOST, port))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise InputError(f"Port {port} is already in use: {_FIX}") from error
+            raise InputError(f"Port {port} is already in use: {fix}") from error
+        if isinstance(error, socket.gaierror) or error.errno == errno.EADDRNOTAVAIL:
+            raise InputError(f"{host} is not an address of this box: check --listen.") from error
         cause = os.strerror(error.errno or 0).lower()
-        raise InputError(f"Port {port} cannot be opened ({cause}): {_FIX}") from error
+        raise InputError(f"Port {port} cannot be opened ({cause}): {fix}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
     return listener

@@ -2,6 +2,9 @@
 
 import typing
 
+from fastapi import Depends
+from fastapi.requests import HTTPConnection
+
 from sonocue.exam.events import Request
 from sonocue.exam.protocol import Protocol
 from sonocue.exam.saved import SavedViews
@@ -33,8 +36,16 @@ class Station(typing.Protocol):
         """True if the patient is always the phantom. A snapshot says when it is for practice."""
 
     @property
+    def managed(self) -> bool:
+        """True for a box, which has the staff's page too."""
+
+    @property
     def manual(self) -> bool:
         """True while a visitor holds the simulated probe."""
+
+    @property
+    def collar_trouble(self) -> str | None:
+        """What is wrong with the collar, if anything is."""
 
     def saved_views(self, practice: bool) -> SavedViews:
         """Where views are saved, in practice or out of it."""
@@ -53,3 +64,12 @@ class Station(typing.Protocol):
 
     def steer(self, move: Cue | None) -> None:
         """Move the probe as this cue asks. The move lapses after 0.3 s unless it is repeated."""
+
+
+async def _station(connection: HTTPConnection) -> Station:
+    station: Station = connection.app.state.station_for(connection)
+    return station
+
+
+Current = typing.Annotated[Station, Depends(_station)]
+"""The station at this moment, for a caller who may see it."""

@@ -7,7 +7,7 @@ _TRIPLE = (3, 200)
 _LONG = (1, 600)
 _STILL = (0, 1)
 
-_PATTERNS = {
+PATTERNS = {
     "guiding": _TICK,
     "arrived": _DOUBLE,
     "lost": _TRIPLE,
@@ -18,6 +18,6 @@ _PATTERNS = {
 
 
 def vibrating(state: str, since_change_ms: int) -> bool:
-    beats, beat_ms = _PATTERNS.get(state, _STILL)
+    beats, beat_ms = PATTERNS.get(state, _STILL)
     slot = since_change_ms // beat_ms
     return slot < 2 * beats and slot % 2 == 0

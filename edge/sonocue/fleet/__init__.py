@@ -1,0 +1,1 @@
+"""Many boxes at once, from a maintainer's computer, through the API that the page uses."""

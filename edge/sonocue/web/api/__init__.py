@@ -1,0 +1,1 @@
+"""The API that the staff's page and `sonocue fleet` share."""
