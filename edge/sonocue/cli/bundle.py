@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sonocue.cli.console import JsonOption, notes, print_json
-from sonocue.device.files import replacing
+from sonocue.device.files import replacing, require_new
 from sonocue.encoder.provider import Provider
 from sonocue.errors import InputError
 
@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 bundle_app = typer.Typer(help="Sign and check the file that holds a model.")
 
 _PASSPHRASE_VARIABLE = "SONOCUE_PASSPHRASE"
-_Bundle = Annotated[Path, typer.Argument(metavar="BUNDLE")]
+_Bundle = Annotated[Path, typer.Argument(metavar="BUNDLE", exists=True, dir_okay=False)]
 _BundleOrDemo = Annotated[
-    Path | None, typer.Argument(metavar="[BUNDLE]", show_default="the demo bundle")
+    Path | None,
+    typer.Argument(metavar="[BUNDLE]", exists=True, dir_okay=False, show_default="the demo bundle"),
 ]
 _Provider = Annotated[Provider, typer.Option(help="Where to run the encoder.")]
 
@@ -39,6 +40,8 @@ def keygen(
 
     stem = str(name).removesuffix(".key").removesuffix(".pub")
     private, public = Path(f"{stem}.key"), Path(f"{stem}.pub")
+    if not private.parent.is_dir():
+        raise InputError(f"Cannot write {private}: name a file in a folder that exists.")
     key = write_keys(private, public, _passphrase(confirm=True) if passphrase else None)
     notes.print(f"Made the key {key_id(key)}. Keep {private} secret, and have {public} enrolled.")
 
@@ -53,7 +56,6 @@ def sign(
     from sonocue.bundle import signature
     from sonocue.bundle.keys import read_private_key
     from sonocue.bundle.members import open_members
-    from sonocue.device.files import require_new
 
     private, out = read_private_key(key, _passphrase), out or bundle
     require_new(out, force=True)
