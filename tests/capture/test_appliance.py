@@ -130,7 +130,7 @@ def test_a_profile_is_learnt_and_checked_from_the_grabber(
     monkeypatch.setattr("typer.prompt", oblige)
     monkeypatch.setattr(footage, "Grabber", lambda name, _: dongle.grabber(name))
     monkeypatch.setattr(footage, "find_grabber", partial(find_grabber, links=dongle.links))
-    monkeypatch.setattr(footage, "SAMPLE_S", 0.8)
+    monkeypatch.setattr(footage, "SAMPLE_S", 1.5)
     monkeypatch.setenv("SONOCUE_STATE", str(tmp_path / "box"))
     status, _, said = command("profile", "learn", "--marker", "left", "--depth", "38x40", "--yes")
     assert (status, dongle.opened, "MJPG 1280x720" in said) == (0, 1, True)

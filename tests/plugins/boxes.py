@@ -126,7 +126,7 @@ def screens(taught, scan):
         video = taught()[0]
         wire, video.wire = video.wire, "bgr"
         try:
-            return [frame.data for frame in scan(video, range(11), act)]
+            return [frame.data for frame in scan(video, range(12), act)]
         finally:
             video.wire = wire
 

@@ -39,8 +39,8 @@ class Dongle:
         for link in self.links.glob("*/*"):
             link.unlink()
 
-    def grabber(self, name=None):
-        return Grabber(name, (1280, 720), links=self.links, open_capture=lambda _: Capture(self))
+    def grabber(self, name=None, size=(1280, 720)):
+        return Grabber(name, size, links=self.links, open_capture=lambda _: Capture(self))
 
 
 class Capture:

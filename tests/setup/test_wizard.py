@@ -15,7 +15,7 @@ SIZE = {"width_mm": 38, "depth_mm": 40}
 
 @pytest.fixture
 def technician(box, monkeypatch):
-    monkeypatch.setattr(session, "SAMPLE_S", 0.8)
+    monkeypatch.setattr(session, "SAMPLE_S", 1.5)
     return box.client("technician")
 
 
