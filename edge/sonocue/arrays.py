@@ -21,5 +21,9 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """
     import numba  # here, so that modules which need only the names above load quickly
 
+    from sonocue.kernel_cache import ForgivingCache
+
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    compiled: Any = numba.njit(nogil=True, **options)(function)
+    compiled._cache = ForgivingCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, compiled)

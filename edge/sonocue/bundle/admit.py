@@ -63,7 +63,7 @@ def require_room(folder: Path, size_bytes: int) -> None:
     if (short := size_bytes + RESERVE_BYTES - shutil.disk_usage(folder).free) > 0:
         raise StorageError(
             f"The disk has too little room for the bundle: free {short // 10**6 + 1:,} MB, "
-            "for example by deleting saved exams."
+            "for example by deleting saved views."
         )
 
 
@@ -75,7 +75,7 @@ def disk_errors() -> Iterator[None]:
     except OSError as error:
         if error.errno in (ENOSPC, EDQUOT):
             raise StorageError(
-                "The disk filled up during the update: delete some saved exams, and try again."
+                "The disk filled up during the update: delete some saved views, and try again."
             ) from error
         raise StorageError(
             f"The disk failed during the update ({error.strerror}): ask a technician to check it."

@@ -1,0 +1,23 @@
+"""Numba's cache, made to outlast a pulled plug and a full disk.
+
+Numba never syncs its files, and one that a power cut leaves empty would fail every later start.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from numba.core.caching import FunctionCache
+
+
+class ForgivingCache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
