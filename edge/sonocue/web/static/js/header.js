@@ -1,15 +1,15 @@
-// What frames every screen: the side, the target, what is simulated, and any trouble with the video.
+// What frames every screen: the side, the target, what is simulated, and any trouble.
 
 import { byId, setText } from "./dom.js";
 import { currentView } from "./views.js";
 import { capitalise } from "./wording.js";
 
 export function showHeader(reading) {
-  const { side, home_title, simulated, simulated_model, practice, images_per_s } = reading;
+  const { side, home_title, simulated, simulated_model, practice, images_per_s, standby } = reading;
   setText(byId("side"), side ? capitalise(side) : "Not chosen");
   setText(byId("target"), currentView(reading)?.title ?? "None");
   setText(byId("home"), home_title);
-  setText(byId("rate"), simulated ? "" : `${Math.round(images_per_s)} new images a second`);
+  setText(byId("rate"), simulated || standby ? "" : `${Math.round(images_per_s)} new images a second`);
   byId("simulated").hidden = !simulated;
   byId("simulated-model").hidden = !simulated_model;
   byId("practice").hidden = !practice;
@@ -21,4 +21,9 @@ export function showTrouble({ state, paused, words, reason }) {
   byId("trouble").hidden = !troubled;
   setText(byId("trouble-words"), troubled ? words : "");
   setText(byId("trouble-reason"), troubled ? reason : "");
+}
+
+export function showCollar({ collar }) {
+  byId("collar").hidden = !collar;
+  setText(byId("collar-trouble"), collar ?? "");
 }

@@ -5,8 +5,9 @@ import { showAdvice, showContext } from "./advice.js";
 import { createControls } from "./controls.js";
 import { closeDialogs, showOffline } from "./dialogs.js";
 import { byId, onChange } from "./dom.js";
-import { showHeader, showTrouble } from "./header.js";
+import { showCollar, showHeader, showTrouble } from "./header.js";
 import { connect } from "./link.js";
+import { leaveIfUnpaired } from "./pairing.js";
 import { showProbe } from "./probe.js";
 import { showRing } from "./ring.js";
 import { showGoal, showScan } from "./scan.js";
@@ -31,6 +32,7 @@ const send = connect({
   onStale() {
     showGuidance(OFFLINE);
     showOffline(true);
+    leaveIfUnpaired();
   },
 });
 const controls = createControls(send);
@@ -40,13 +42,14 @@ const parts = [createStart, createActions, createSides, createViews, createSumma
 const onNewExam = onChange(closeDialogs);
 
 function show(reading) {
-  const { exam, practice, paused } = reading;
+  const { exam, practice, paused, standby } = reading;
   const screen = screenOf(reading);
   showOffline(false);
-  onNewExam(exam?.id, practice);
+  onNewExam(exam?.id, practice, standby);
   showScreen(screen);
   showHeader(reading);
   showTrouble(reading);
+  showCollar(reading);
   showGuidance(reading);
   showContext(reading);
   showScan(byId("scan").hidden ? {} : reading);

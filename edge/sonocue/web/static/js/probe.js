@@ -2,7 +2,7 @@
 // there is no drawing for each cue that could point the wrong way.
 
 import { byId, onChange, setAttributes, svg } from "./dom.js";
-import { LEDS, paint } from "./ring.js";
+import { LEDS, paint } from "./leds.js";
 import { arrow, line, move, outline, polygon, project, solid } from "./space.js";
 
 // Each part is a stack of outlines: height, half-length, half-thickness and squareness.

@@ -21,10 +21,12 @@ export function createStart(send) {
   byId("practise").onclick = () => send({ do: "practice", on: true });
   byId("end-practice").onclick = endPractice;
 
-  return ({ exam, can_return, can_practise }) => {
+  return ({ exam, can_return, can_practise, standby, managed }) => {
     examOpen = Boolean(exam);
-    byId("open-recall").disabled = !can_return;
-    byId("no-return").hidden = can_return;
+    for (const id of ["begin", "open-saved", "practise"]) byId(id).disabled = Boolean(standby);
+    byId("open-recall").disabled = Boolean(standby) || !can_return;
+    byId("no-return").hidden = Boolean(standby) || can_return;
     byId("practise").hidden = !can_practise;
+    byId("manage").hidden = !managed;
   };
 }
