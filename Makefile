@@ -2,6 +2,7 @@ PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-exam eval-video bench demo-bundle demo-examiner paper-bundle
+.PHONY: pins kit check-service check-network check-arm
 
 demo: .venv/base.stamp
 	$(BIN)/sonocue demo
@@ -54,6 +55,26 @@ paper-bundle: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/expert --expert --subjects 31
 	$(BIN)/sonocue train build/expert --no-goal-head --teacher-steps 2000 --student-steps 2000 \
 		--examiner-steps 0 --atlas-states 200000 --out build/paper.sonocue
+
+pins:
+	scripts/pin.sh
+
+# All that a box needs to install with no network. ARCH=x86_64 gathers one for a PC.
+ARCH = aarch64
+kit:
+	scripts/gather.sh $(ARCH) build/kit-$(ARCH)
+
+# These three need root and take minutes. docs/install.md lists their tools.
+check-service:
+	$(MAKE) kit ARCH=$(shell uname -m)
+	tests/install/check_service.sh build/kit-$(shell uname -m)
+
+check-network:
+	tests/install/check_network.sh
+
+check-arm:
+	$(MAKE) kit ARCH=aarch64
+	tests/install/check_arm.sh build/kit-aarch64
 
 .venv/base.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv
