@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sonocue.capture.frame import Frame
 from sonocue.capture.grabber import Grabber
 from sonocue.errors import InputError
-from sonocue.exam.events import Practise, Request, Return
+from sonocue.exam.events import Begin, Practise, Request, Return, Word
 from sonocue.exam.saved import SavedViews
 from sonocue.exam.wording import NO_EXAM
 from sonocue.guidance.cues import Advice, Cue, State
@@ -46,7 +46,7 @@ class Appliance:
         self._grabber, self._inbox = grabber, Inbox(link)
         self._saved, self._saved_in_practice = saved, SavedViews.temporary()
         self._practice: Practice | None = None
-        self._garbled_at = math.inf
+        self._garbled_at, self._retiring = math.inf, False
 
     @property
     def snapshot(self) -> Snapshot:
@@ -73,8 +73,9 @@ class Appliance:
     def collar_trouble(self) -> str | None:
         return self._link.status.trouble if self._link else None
 
-    def allow(self, allowed: bool) -> None:
-        self._pipeline.allowed = allowed
+    def retire(self, allowed: bool) -> None:
+        """See out the open exam, with cues only if `allowed`, but begin no other."""
+        self._pipeline.allowed, self._retiring = allowed, True
 
     def saved_views(self, practice: bool) -> SavedViews:
         return self._saved_in_practice if practice else self._saved
@@ -116,6 +117,8 @@ class Appliance:
                 self._end_practice()
             case Return() if request.practice != self.snapshot.practice:
                 pass  # practice began or ended while the view was being read
+            case Begin() | Return() if self._retiring and not self._practice:
+                self._pipeline.handle(Word(do="dismiss"))
             case _:
                 (self._practice or self._pipeline).handle(request)
 

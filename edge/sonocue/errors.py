@@ -1,6 +1,7 @@
 """The error that a user can put right."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -50,3 +51,12 @@ def field_problem(error: Mapping[str, Any]) -> str:
     """One of pydantic's errors, without the value at fault, which may be pixels or a password."""
     place = ".".join(map(str, error["loc"]))
     return f"{place}{': ' if place else ''}{error['msg'].removeprefix('Value error, ')}"
+
+
+@contextmanager
+def noting(faults: list[str]) -> Iterator[None]:
+    """Gather the message of an InputError, and carry on."""
+    try:
+        yield
+    except InputError as error:
+        faults.append(str(error))

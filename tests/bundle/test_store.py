@@ -251,3 +251,19 @@ def test_everything_is_on_the_disk_before_the_record_names_it(tiny, monkeypatch)
     inodes = {path: path.stat().st_ino for path in (tiny.folder, *tiny.folder.rglob("*"))}
     assert (record, folder) == (inodes.pop(tiny.folder / "store.json"), inodes[tiny.folder])
     assert set(inodes.values()) <= set(before)
+
+
+def test_the_box_never_falls_forward_to_a_model_that_was_rolled_back(tiny):
+    old, _ = tiny.install(1), tiny.install(2)
+    tiny.store.activate(old.id)
+    damage(tiny, old)
+    with pytest.raises(InputError, match="Model 1 did not start"):
+        tiny.restart().load("cpu")
+
+
+def test_a_lost_record_is_not_taken_for_a_new_box(tiny):
+    model = tiny.install(1)
+    (tiny.folder / "store.json").unlink()
+    with pytest.raises(InputError, match="lost"):
+        tiny.restart().load("cpu")
+    assert list(tiny.folder.glob(f"{model.id}-*"))

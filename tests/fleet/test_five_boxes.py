@@ -72,7 +72,9 @@ def test_a_push_stops_at_a_failure_passes_over_the_unheard_and_is_safe_to_repeat
     assert do("push", signed(7)) == ["already", "unheard", "updated", "updated", "held"]
     assert homes[0].audit.read_text().count("Uploaded") == 1
     assert do("status") == ["unwell", "unheard", "unwell", "unwell", "unwell"]
-    assert (column("serial"), "Video signal" in column("detail")[0]) == ([7, None, 7, 7, 4], True)
+    assert column("model") == ["7", None, "7", "7", "demo"]
+    assert "Video signal" in column("detail")[0]
 
-    back = "--to", 4, "--only", "a", "--only", "e"
+    assert do("rollback", "--to", bundle.manifest.serial, "--only", "a") == ["failed"]
+    back = "--to", "demo", "--only", "a", "--only", "e"
     assert (do("rollback", *back), do.report["ok"]) == (["updated", "already"], True)

@@ -91,8 +91,8 @@ def test_a_profile_is_replaced_only_by_force(command, refused, learning):
     learning[2].write_text("the old one")
     assert "--force" in refused(*learning, "--yes")
     assert learning[2].read_text() == "the old one"
-    assert command(*learning, "--yes", "--force", "--box", "image=320,100,600,400")[0] == 0
-    assert read_profile(learning[2]).depths[0].image == Box(320, 100, 600, 400)
+    assert command(*learning, "--yes", "--force", "--box", "image=320,100,600,480")[0] == 0
+    assert read_profile(learning[2]).depths[0].image == Box(320, 100, 600, 480)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,8 @@ def test_a_profile_is_replaced_only_by_force(command, refused, learning):
         ("--box marker=20,300,30,30", "not on the right of the image"),
         ("--box frozen=0,0,1280,100", "6% of the screen"),
         ("--box marker=1270,0,40,40", "not on the 1280x720 screen"),
+        ("--box marker=700,10,320,110", "could hold a name"),
+        ("--box image=400,100,200,490", "not the shape of its millimetres"),
         ("--box banner=1,1,9,9", "no part 'banner'"),
         ("--box zoom=1,1,9,9", "add --zoom"),
         ("--depth 38x50=LIVE", "passes as another depth"),

@@ -151,7 +151,7 @@ def test_the_console_resets_access_and_wipes_but_not_under_a_running_box(box, co
     assert box.service.config.profile == box.profile
 
     box.stop()
-    for name in ("saved/view.zip", "notes.txt"):
+    for name in ("saved/view.zip", ".sonocue-cut/tls.pem", "notes.txt"):
         (box.state / name).parent.mkdir(exist_ok=True)
         (box.state / name).write_text("kept?")
     assert command("box", "wipe", "--yes", *state)[0] == 0

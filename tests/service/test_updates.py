@@ -1,10 +1,13 @@
 """Model updates on a box that is guiding. tests/bundle has each reason for a refusal."""
 
+import errno
 import socket
+import threading
 
 import httpx
 import pytest
 
+from sonocue.bundle.trial import Verdict
 from sonocue.screen import reasons
 
 
@@ -33,7 +36,7 @@ def test_a_model_waits_for_the_exam_to_end_and_is_replaced_if_it_fails_at_start(
     assert maintainer.get("/api/models").json()["running"] == "demo"
     assert (page.read()["exam"]["id"], page.read()["simulated_model"]) == (exam, True)
 
-    page.send("dismiss")
+    page.send("begin", date="2027-01-07")  # which must not run on the old model
     until(lambda: maintainer.get("/api/models").json()["running"] == staged["id"])
     until(lambda: (now := page.read())["jpeg"] and not now["simulated_model"])
 
@@ -72,10 +75,36 @@ def test_refused_uploads_leave_the_box_guiding_and_its_disk_as_it_was(
     until(lambda: page.read()["jpeg"])
 
 
-def test_a_withdrawn_permission_stops_the_cues_in_the_middle_of_an_exam(box, technician, until):
+def test_a_withdrawn_permission_stops_the_cues_in_the_middle_of_an_exam_even_on_a_dead_disk(
+    box, technician, until, monkeypatch
+):
+    def read_only(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
     page = box.page()
     page.send("begin", date="2027-01-07")
     until(lambda: (now := page.read())["exam"] and now["jpeg"])
-    technician.put("/api/models/demo/allowed", json={"allowed": False})
+    monkeypatch.setattr("tempfile.mkdtemp", read_only)
+    assert technician.put("/api/models/demo/allowed", json={"allowed": False}).status_code == 507
     until(lambda: page.read()["reason"] == reasons.NOT_ALLOWED.reason)
     assert page.read()["exam"]
+
+
+def test_the_command_allows_the_model_that_is_active(box, technician, signed, command, monkeypatch):
+    monkeypatch.setattr("sonocue.bundle.admit.run_trial", lambda *_: Verdict())
+    staged = upload(technician, signed(7).read_bytes()).json()["staged"]
+    technician.put("/api/models/active", json={"id": staged["id"]})
+    assert "Bundle 7" in command("allow", "--state", box.state)[1]
+    assert technician.get("/api/models").json()["active"]["allowed"]
+
+
+def test_a_load_that_hangs_stops_feeding_the_watchdog(box, technician, monkeypatch, until):
+    release, running = threading.Event(), box.service.running
+    monkeypatch.setattr("sonocue.service.box.load", lambda *_: release.wait(60) and running)
+    box.service.refresh()
+    until(lambda: "Standing by" in technician.get("/api/health").text)
+    assert box.service.responsive
+    monkeypatch.setattr("sonocue.service.box._LONGEST_LOAD_S", 0.0)
+    assert not box.service.responsive
+    release.set()
+    until(lambda: box.service.responsive)

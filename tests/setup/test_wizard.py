@@ -35,6 +35,9 @@ def test_a_wrong_crop_is_dragged_right_and_nothing_is_stored_until_it_is_saved(b
         return technician.put("/api/setup/draft/depths/0/image", json=found | changes)
 
     assert "not on the 1280x720 screen" in drag(left=1200).json()["detail"]
+    over_the_name = drag(top=10, height=found["height"] + found["top"] - 10)
+    assert "reaches past the top" in over_the_name.json()["problems"][0]
+    assert "cuts off the right" in drag(width=found["width"] - 60).json()["problems"][0]
     assert drag(width=9, height=9).json()["problems"]
     assert technician.post("/api/setup/draft/save").status_code == 400
     assert not (box.state / "profile.json").exists()
@@ -69,6 +72,11 @@ def test_the_sheet_passes_only_what_was_tried_and_seen(box, technician, until):
     assert fitted["collar"]["settings"] == fitting
     technician.put("/api/setup/profile", content=box.profile.model_dump_json())
     assert failed() == {"live", "frozen", "lights"}
+
+    narrow = box.profile.model_dump(mode="json")
+    narrow["depths"][0]["image"]["width"] -= 60
+    technician.put("/api/setup/profile", json=narrow).raise_for_status()
+    assert not passes("live", Act.LIVE)
 
 
 def test_the_whole_screen_and_the_tour_last_only_as_long_as_set_up(

@@ -45,6 +45,12 @@ class Record(BaseModel):
         """Those that an upload must exceed, by id. The demo's counts as 0: sites start at 1."""
         return {entry.id: entry.serial for entry in (self.active, self.previous) if entry}
 
+    @property
+    def spare(self) -> Entry | None:
+        """What to fall back on. Never a later model, which somebody chose to go back from."""
+        active, previous = self.active, self.previous
+        return previous if active and previous and previous.serial < active.serial else None
+
     def but(self, **changes: Entry | str | None) -> Record:
         return self.model_copy(update=changes)
 
@@ -67,7 +73,7 @@ def read_record(folder: Path) -> Record:
     try:
         return Record.model_validate_json((folder / RECORD_FILE).read_bytes())
     except FileNotFoundError:
-        return Record(active=DEMO_ENTRY)
+        return Record(active=None if any(folder.glob("[!.]*-*")) else DEMO_ENTRY)
     except OSError, ValidationError:
         return Record(active=None)
 

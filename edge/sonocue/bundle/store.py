@@ -27,7 +27,7 @@ from sonocue.guide import Guide
 __all__ = ["DEMO", "MAX_PACKED_BYTES", "Model", "Shelf", "Store", "Upload", "demo_model"]
 
 _MOST_UNFINISHED_STARTS = 2  # one may be no more than a pulled plug
-_NO_RECORD = "The list of models is damaged, or from a newer release: activate a model again."
+_NO_RECORD = "The list of models is damaged, lost or from a newer release: activate a model again."
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Store:
     def load(self, provider: Provider) -> tuple[str, Guide]:
         """The active model's id and guide, or else the previous one's, which becomes active."""
         while active := self._record.active:
-            previous, guide = self._record.previous, self._start(active, provider)
+            previous, guide = self._record.spare, self._start(active, provider)
             if not isinstance(guide, str):
                 return active.id, guide
             failure = f"{_name(active).capitalize()} did not start ({guide})"
@@ -138,6 +138,7 @@ class Store:
         entry = Entry(folder=name, serial=serial, key=passed.key)
         with self._lock:
             admit.require_newer(entry.id, serial, self._record.serials)  # they may have risen
+            write_record(self._folder, self._record)  # a model with no record means a lost one
             unpacked.rename(self._folder / name)
             sync(self._folder)
             sync(self._folder.parent)

@@ -40,7 +40,7 @@ def keygen(
 
     stem = str(name).removesuffix(".key").removesuffix(".pub")
     private, public = Path(f"{stem}.key"), Path(f"{stem}.pub")
-    if not private.parent.is_dir():
+    if name.is_dir() or not private.parent.is_dir():
         raise InputError(f"Cannot write {private}: name a file in a folder that exists.")
     key = write_keys(private, public, _passphrase(confirm=True) if passphrase else None)
     notes.print(f"Made the key {key_id(key)}. Keep {private} secret, and have {public} enrolled.")

@@ -67,6 +67,7 @@ def _at_rest(home: Home, port: int) -> Health:
     checks = [Check("service", "Service", "fail", f"No answer on port {port}", fix)]
     config = read_config(home, Pinned())
     checks += Board(home.folder).checks()
+    checks += [Check("files", "The box's files", "fail", "Damaged", f) for f in home.faults()]
     return Health(config.settings.name, False, config.faults, checks, versions())
 
 

@@ -60,7 +60,7 @@ def push(
 @fleet_app.command()
 def rollback(
     inventory: _Inventory,
-    to: Annotated[int, typer.Option(min=1, metavar="SERIAL", help="The previous model's.")],
+    to: Annotated[str, typer.Option(metavar="SERIAL", help="The previous model's, or demo.")],
     user: _User,
     only: _Only = None,
     json: JsonOption = False,
@@ -97,8 +97,8 @@ def _report(boxes: list[Listed], outcomes: Iterable[Result], json: bool) -> None
     width, done = max(len(box.name) for box in boxes), {}
     for box, result in zip(boxes, outcomes, strict=True):
         done[box.name] = result
-        serial = f"serial {result.serial}" if result.serial else ""
-        line = f"{box.name:<{width}}  {result.outcome:<8} {serial:<10} {result.detail}"
+        model = f"model {result.model}" if result.model else ""
+        line = f"{box.name:<{width}}  {result.outcome:<8} {model:<11} {result.detail}"
         (notes if json else results).print(line.rstrip(), soft_wrap=True)
     unheard = [name for name, result in done.items() if result.outcome is Outcome.UNHEARD]
     ok = all(result.outcome in DONE for result in done.values())

@@ -1,5 +1,6 @@
 """Gathers the commands. Each imports what it needs when it runs, so that help is instant."""
 
+import os
 import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points
@@ -41,10 +42,14 @@ def main() -> None:
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], "sonocue", standalone_mode=False))
     except (InputError, OSError) as error:
-        notes.print(f"sonocue: {one_line(error)}")
+        path = getattr(error, "filename", None)
+        cause = (
+            f"{path}: {os.strerror(error.args[0])}. Check the path." if path else one_line(error)
+        )
+        notes.print(f"sonocue: {cause}")
         sys.exit(1)
     except typer.Abort:
-        notes.print("sonocue: Stopped with no answer, and nothing was saved.")
+        notes.print("sonocue: Stopped with no answer, and nothing was changed.")
         sys.exit(1)
     except typer.TyperException as error:
         notes.print(f"sonocue: {error.format_message()} See --help.")

@@ -62,6 +62,8 @@ def run(
         serving(home, pinned, Grabber, link, port, https_port, listen) as (box, urls),
     ):
         notes.print(f"The page is at {' and '.join(urls)} until you press Ctrl-C.")
+        for fault in home.faults():
+            notes.print(fault)
         _introduce(box, urls)
         _turn(box)
 
@@ -82,7 +84,7 @@ def _turn(box: Box) -> None:
     notifier, said = Notifier(), dict[str, object]()
     while True:
         box.step()
-        if box.started:
+        if box.responsive:
             notifier.alive()
         refused = box.running and not box.allowed
         news = {
@@ -102,15 +104,25 @@ def allow(
     state: StateOption = DEFAULT_STATE,
     bundle: BundleOption = None,
 ) -> None:
-    """Let a bundle that was trained only on simulation give cues from this box's scanner."""
+    """Let the active model, or --bundle, cue from this scanner though it knows only simulation."""
     from sonocue.bundle.archive import open_bundle
+    from sonocue.bundle.model import describe
+    from sonocue.bundle.record import read_record
     from sonocue.device.allowed import set_allowed
+    from sonocue.device.home import Home
 
-    manifest = open_bundle(bundle).manifest
+    home = Home(state)
+    active = read_record(home.bundles).active
+    if bundle:
+        manifest = open_bundle(bundle).manifest
+    elif active and (intact := describe(home.bundles, active).manifest):
+        manifest = intact
+    else:
+        raise InputError("The box's active model is damaged: activate another on its page.")
     if not manifest.simulated:
         results.print("This bundle was trained on real scans, and needs no permission.")
         return
-    set_allowed(state.expanduser(), manifest, not revoke)
+    set_allowed(home.folder, manifest, not revoke)
     results.print(
         f"Bundle {manifest.serial} has seen only a simulated neck, and its cues on a person may be "
         f"wrong. From the next `sonocue run` it is {'not ' if revoke else ''}allowed on this box."

@@ -18,7 +18,7 @@ class _Allowed(Record):
 
 
 def is_allowed(state: Path, manifest: Manifest) -> bool:
-    return not manifest.simulated or _identity(manifest) in _read(state).bundles
+    return not manifest.simulated or identity(manifest) in _read(state).bundles
 
 
 def set_allowed(state: Path, manifest: Manifest, allowed: bool, *, mend: bool = False) -> None:
@@ -26,12 +26,12 @@ def set_allowed(state: Path, manifest: Manifest, allowed: bool, *, mend: bool = 
     with _CHANGING:
         if mend:
             set_aside_if_damaged(state / ALLOWED, _Allowed)
-        bundles = set(_read(state).bundles) - {_identity(manifest)}
-        bundles |= {_identity(manifest)} if allowed else set()
+        bundles = set(_read(state).bundles) - {identity(manifest)}
+        bundles |= {identity(manifest)} if allowed else set()
         write_record(state / ALLOWED, _Allowed(bundles=tuple(sorted(bundles))))
 
 
-def _identity(manifest: Manifest) -> str:
+def identity(manifest: Manifest) -> str:
     """The manifest holds every member's hash, so a retrained bundle must be allowed afresh.
 
     Self-test clips shape no cue, so a bundle that gains them stays allowed.

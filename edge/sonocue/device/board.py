@@ -1,5 +1,6 @@
 """The computer's own health. A missing sensor is never taken for a good reading."""
 
+import os
 import platform
 import shutil
 from contextlib import suppress
@@ -57,6 +58,8 @@ class Board:
     def _disk(self) -> Check:
         nearest = next(path for path in (self._state, *self._state.parents) if path.exists())
         check, free = partial(Check, "disk", "Disk"), shutil.disk_usage(nearest).free
+        if os.statvfs(nearest).f_flag & os.ST_RDONLY:  # as a worn card becomes
+            return check("fail", "Read-only", "Restart the box. If that lasts, replace its card.")
         if free >= _LOW_BYTES:
             return check("pass", f"{free / 1e9:.1f} GB free")
         fix = "Delete saved views that are no longer needed, or use a larger card."

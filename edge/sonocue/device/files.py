@@ -8,6 +8,8 @@ from pathlib import Path
 
 from sonocue.errors import InputError
 
+SCRATCH = ".sonocue-"
+
 
 def require_new(path: Path, force: bool) -> None:
     if path.is_dir() or not path.parent.is_dir():
@@ -19,7 +21,7 @@ def require_new(path: Path, force: bool) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file, which takes the place of `path` only if all goes well."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=SCRATCH) as folder:
         scratch = Path(folder) / path.name
         yield scratch
         sync(scratch)

@@ -11,10 +11,12 @@ from sonocue.device.access import read_known, reset_access
 from sonocue.device.allowed import ALLOWED
 from sonocue.device.audit import OLDER, Audit
 from sonocue.device.certificate import fingerprint, make_certificate
+from sonocue.device.files import SCRATCH
+from sonocue.device.keys import Keys
 from sonocue.device.label import Label
 from sonocue.device.records import read_record, set_aside_if_damaged, write_record
 from sonocue.device.settings import Settings
-from sonocue.errors import BusyError, InputError
+from sonocue.errors import BusyError, InputError, noting
 
 CONSOLE = "console"
 
@@ -40,6 +42,8 @@ class Home:
                     f"The box in {self.folder} is running: stop it first, "
                     "with `sudo systemctl stop sonocue` if it is installed."
                 ) from error
+            for left in self.folder.glob(f"{SCRATCH}*"):  # by a power cut, and maybe a secret
+                shutil.rmtree(left, ignore_errors=True)
             yield
         finally:
             os.close(descriptor)
@@ -58,6 +62,18 @@ class Home:
     def save_settings(self, settings: Settings) -> None:
         set_aside_if_damaged(self._settings, Settings)
         write_record(self._settings, settings)
+
+    def faults(self) -> list[str]:
+        """Damage that locks people out, but does not stop guidance."""
+        found = list[str]()
+        with noting(found):
+            read_known(self.access)
+        with noting(found):
+            Keys(self.keys).enrolled()
+        with noting(found):
+            if self.certificate.exists():
+                fingerprint(self.certificate)
+        return found
 
     def label(self, port: int) -> Label:
         name, secret = self.settings_or_defaults().name, read_known(self.access).secret

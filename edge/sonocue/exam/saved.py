@@ -49,7 +49,11 @@ class SavedViews:
     @classmethod
     def temporary(cls) -> SavedViews:
         """For simulated patients. Its folder goes when it does."""
-        folder = Path(tempfile.gettempdir()) / f"sonocue-{secrets.token_hex(8)}"
+        # Not `gettempdir`, which writes a file, and raises if the disk takes none.
+        folder = (
+            Path(tempfile.tempdir or os.getenv("TMPDIR") or "/tmp")
+            / f"sonocue-{secrets.token_hex(8)}"
+        )
         views = cls(folder)
         weakref.finalize(views, shutil.rmtree, folder, ignore_errors=True)
         return views

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from sonocue.bundle.record import DEMO
 from sonocue.errors import InputError
 from sonocue.fleet.inventory import Listed
 from sonocue.fleet.remote import Login, Remote, UnheardError, signed_in
@@ -33,7 +34,7 @@ DONE = (Outcome.WELL, Outcome.UPDATED, Outcome.ALREADY, Outcome.WAITING)
 @dataclass(frozen=True)
 class Result:
     outcome: Outcome
-    serial: int | None = None  # of the active model
+    model: str | None = None  # the active one's serial number, or "demo"
     detail: str = ""
 
 
@@ -61,17 +62,17 @@ def in_turn(boxes: Iterable[Listed], login: Login, job: Job) -> Iterator[Result]
 
 def status(remote: Remote) -> Result:
     health, models = remote.ask("GET", "/health"), remote.ask("GET", "/models")
-    active = models["active"] or {}
+    doubts = {check["id"]: check for check in health["checks"] if check["status"] != "pass"}
     notes = [
-        f"{check['title']}: {check['value']}."
-        for check in health["checks"]
-        if check["status"] == "fail" or (check["status"] == "warn" and check["id"] != "model")
+        check["fix"] if name == "model" else f"{check['title']}: {check['value']}."
+        for name, check in doubts.items()
     ]
-    notes += [check["fix"] for check in health["checks"] if check["id"] == "model" and check["fix"]]
-    if models["exam_open"] and active.get("id") != models["running"]:
+    if models["exam_open"] and not _holds(models["active"], models["running"]):
         notes.append("It takes up this model when its exam ends.")
-    outcome = Outcome.WELL if health["ok"] else Outcome.UNWELL
-    return Result(outcome, active.get("serial"), " ".join(notes))
+    well = health["ok"] and not doubts.keys() & {"model", "guidance"}
+    return Result(
+        Outcome.WELL if well else Outcome.UNWELL, _name(models["active"]), " ".join(notes)
+    )
 
 
 def push(bundle: Path, wanted_id: str, remote: Remote) -> Result:
@@ -85,12 +86,20 @@ def push(bundle: Path, wanted_id: str, remote: Remote) -> Result:
     raise InputError("Someone else changed its models meanwhile: check its page, and repeat.")
 
 
-def roll_back(serial: int, remote: Remote) -> Result:
+def roll_back(name: str, remote: Remote) -> Result:
     models = remote.ask("GET", "/models")
     for place in ("active", "previous"):
-        if models[place] and models[place]["serial"] == serial:
+        if _name(models[place]) == name:
             return _activate(remote, models, models[place])
-    raise InputError(f"Serial {serial} is not its previous model: see its page.")
+    previous = _name(models["previous"]) or "none"
+    raise InputError(f"Its previous model is {previous}, not {name}: see its page.")
+
+
+def _name(model: Any) -> str | None:
+    """The demo has a serial number too, which a site's own may share."""
+    if model is None:
+        return None
+    return DEMO if model["id"] == DEMO else str(model["serial"])
 
 
 def _holds(model: Any, wanted_id: str) -> bool:
@@ -102,7 +111,7 @@ def _activate(remote: Remote, models: Any, wanted: Any) -> Result:
     if not _holds(active, wanted["id"]):
         if active and active["allowed"] and not wanted["allowed"]:
             detail = "It would stop giving cues: have a technician allow the model, and repeat."
-            return Result(Outcome.HELD, active["serial"], detail)
+            return Result(Outcome.HELD, _name(active), detail)
         models = remote.ask("PUT", "/models/active", json={"id": wanted["id"]})
         outcome = Outcome.UPDATED
     deadline = time.monotonic() + _PATIENCE_S
@@ -111,7 +120,7 @@ def _activate(remote: Remote, models: Any, wanted: Any) -> Result:
         models = remote.ask("GET", "/models")
     if models["running"] == wanted["id"]:
         detail = "" if wanted["allowed"] else "It gives no cues until a technician allows it."
-        return Result(outcome, wanted["serial"], detail)
+        return Result(outcome, _name(wanted), detail)
     if models["exam_open"] and _holds(models["active"], wanted["id"]):
-        return Result(Outcome.WAITING, wanted["serial"], "It changes when its exam ends.")
+        return Result(Outcome.WAITING, _name(wanted), "It changes when its exam ends.")
     raise InputError(models["notice"] or "The model did not start: see the box's health.")

@@ -18,6 +18,7 @@ from sonocue.screen.profile import SMALLEST_IMAGE, Depth, Mode, Profile, Sign
 from sonocue.screen.sample import Sample
 
 _STRAY_INK = 20  # pixels, which is less than a letter
+_LARGEST_MARKER = 1 / 6  # of the screen's height, each way
 _TICK_MM = 5.5  # an image ends no further than this past its ruler's last tick
 
 
@@ -86,6 +87,10 @@ def _depth(live: Live, side: Marker) -> tuple[Sample, Depth]:
         image = _deepened(image, live.size_mm, drawn)
     ruler = live.boxes.get("ruler") or propose.ruler(drawn, image)
     marker = live.boxes.get("marker") or propose.marker(drawn, image, side, ruler)
+    if marker and max(marker.width, marker.height) > _LARGEST_MARKER * sample.size[1]:
+        raise InputError(
+            f"The marker's box at {live.size_mm[1]:g} mm could hold a name: fit it to the glyph."
+        )
     known = sample.steady
     known[image.grown(2, sample.size).pixels] = False
     known |= drawn
@@ -151,4 +156,6 @@ def _sign(other: NotLive, lives: Sequence[Sample], depths: Sequence[Depth]) -> S
 
 def _mark(sample: Sample, box: Box, known: propose.Mask) -> Mark:
     pixels = np.maximum(sample.typical[box.pixels], UNKNOWN + 1)
+    if not known[box.pixels].any():
+        raise InputError(f"Nothing keeps still in the box at {box}: move it off the image.")
     return Mark.of(box, np.where(known[box.pixels], pixels, UNKNOWN).astype(np.uint8))

@@ -10,7 +10,9 @@ from sonocue.screen import reasons
 from sonocue.screen.decode import DamagedFrameError
 from sonocue.screen.gate import Gate, Picture
 from sonocue.screen.learn import Live, NotLive
+from sonocue.screen.misfit import misfit
 from sonocue.screen.profile import NEEDED, Profile
+from sonocue.screen.sample import Sample
 
 _LOOKALIKE = "It passes as another depth: place the depth's label with --box ruler=..."
 
@@ -53,6 +55,10 @@ def faults(profile: Profile, lives: Sequence[Live], others: Sequence[NotLive]) -
 
     found = []
     for live in lives:
+        if (crop := live.boxes.get("image")) and (
+            how := misfit(Sample.of(live.screens), crop, live.size_mm)
+        ):
+            found.append(how)
         counts = judged(live.screens)
         if counts.passed[live.size_mm] <= counts.frames / 2:
             why = max(counts.refused, key=counts.refused.__getitem__, default=_LOOKALIKE)

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from sonocue.appliance import Appliance
+from sonocue.bundle.manifest import Manifest
 from sonocue.bundle.store import Store
 from sonocue.capture.grabber import Grabber
 from sonocue.device.access import Access
-from sonocue.device.allowed import is_allowed
+from sonocue.device.allowed import identity, is_allowed, set_allowed
 from sonocue.device.audit import Audit
 from sonocue.device.board import Board
 from sonocue.device.home import Home
@@ -17,17 +18,18 @@ from sonocue.device.keys import Keys
 from sonocue.device.label import HTTPS_PORT, Label
 from sonocue.device.sessions import Sessions
 from sonocue.device.throttle import Throttle
-from sonocue.errors import BusyError
+from sonocue.errors import BusyError, noting
 from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Advice
 from sonocue.screen.box import Size
-from sonocue.service.config import Config, Pinned, noting, read_config
+from sonocue.service.config import Config, Pinned, read_config
 from sonocue.service.models import Running, load
 from sonocue.service.standby import NOT_SET_UP, SETTING_UP, STARTING, Standby, safe_mode
 from sonocue.setup.session import Setup
 from sonocue_collar.link import Link
 
 _BOARD_EVERY_S = 1.0
+_LONGEST_LOAD_S = 15 * 60.0  # a Jetson may build a TensorRT engine
 
 
 class Box:
@@ -58,8 +60,10 @@ class Box:
         self.faults: tuple[str, ...] = ()
         self._lock, self._loader = threading.Lock(), ThreadPoolExecutor(1, "model")
         self._loading: Future[Running | str] | None = None
+        self._withdrawn: frozenset[str] = frozenset()
         self._noticed: Config | None = None
         self._stale, self._model_faults, self._board_at = True, list[str](), 0.0
+        self._loading_at = 0.0
 
     @property
     def exam_open(self) -> bool:
@@ -70,6 +74,26 @@ class Box:
     def loading(self) -> bool:
         """True until the loop has acted on the last `refresh`."""
         return self.config is not self._noticed or self._stale or self._loading is not None
+
+    @property
+    def responsive(self) -> bool:
+        """False until the first load ends, and if a later one hangs."""
+        hung = self._loading and time.monotonic() - self._loading_at > _LONGEST_LOAD_S
+        return self.started and not hung
+
+    def allows(self, manifest: Manifest) -> bool:
+        withdrawn = manifest.simulated and identity(manifest) in self._withdrawn
+        return not withdrawn and is_allowed(self.home.folder, manifest)
+
+    def allow(self, manifest: Manifest, allowed: bool) -> None:
+        """A withdrawal holds for this run even if the disk will not take it."""
+        name = {identity(manifest)}
+        try:
+            self._withdrawn |= set() if allowed else name
+            set_allowed(self.home.folder, manifest, allowed, mend=True)
+            self._withdrawn -= name
+        finally:
+            self.refresh()
 
     def label(self) -> Label:
         return self.home.label(self.https_port)
@@ -119,6 +143,7 @@ class Box:
             self.standby.watch(config.profile)
             wanted = self.store, self.pinned.bundle, config.settings.provider, self.running
             self._loading, self._stale = self._loader.submit(load, *wanted), False
+            self._loading_at = time.monotonic()
         if (setup := self.setup) and setup.lapsed:
             self.setup = None
 
@@ -126,10 +151,10 @@ class Box:
         faults, allowed = [*config.faults, *self._model_faults], False
         with noting(faults):
             if self.running:
-                allowed = is_allowed(self.home.folder, self.running.guide.bundle.manifest)
+                allowed = self.allows(self.running.guide.bundle.manifest)
         self.faults, self.allowed = tuple(faults), allowed
         if isinstance(self.station, Appliance):
-            self.station.allow(allowed)
+            self.station.retire(allowed)
 
     def _choose(self, config: Config) -> Appliance | Advice:
         """The appliance, or why the box must stand by."""

@@ -1,14 +1,12 @@
 """What a box's files say at one moment. A broken one is a fault to explain, never a crash."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sonocue.capture.grabber import FULL_HD
 from sonocue.device.home import Home
 from sonocue.device.settings import Settings
-from sonocue.errors import InputError
+from sonocue.errors import noting
 from sonocue.screen.box import Size
 from sonocue.screen.profile import Profile, read_profile
 
@@ -42,11 +40,3 @@ def read_config(home: Home, pinned: Pinned) -> Config:
         if (path := pinned.profile or home.profile).exists():
             profile = read_profile(path).trusted(f"The profile {path.name}")
     return Config(settings, pinned.grabber or settings.grabber, profile, tuple(faults))
-
-
-@contextmanager
-def noting(faults: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        faults.append(str(error))

@@ -4,12 +4,12 @@ import time
 from functools import partial
 
 from sonocue.device.board import versions
-from sonocue.device.certificate import fingerprint
 from sonocue.device.checks import Check, Health, passed
+from sonocue.errors import noting
 from sonocue.guidance.cues import State
 from sonocue.pipeline import MAX_AGE_S
 from sonocue.service.box import Box
-from sonocue.service.config import noting
+from sonocue.service.standby import SETTING_UP, STARTING
 from sonocue_collar.status import Condition
 
 _SLOW_S = MAX_AGE_S / 2
@@ -21,6 +21,8 @@ def health(box: Box) -> Health:
         *box.board.checks(),
         _files(box),
     ]
+    if (why := box.station.snapshot.advice) in (SETTING_UP, STARTING):
+        checks.append(Check("guidance", "Guidance", "warn", "Standing by", why.reason))
     return Health(box.config.settings.name, passed(checks), box.faults, checks, versions())
 
 
@@ -98,8 +100,6 @@ def _provider(box: Box) -> Check:
 
 def _files(box: Box) -> Check:
     check = partial(Check, "files", "The box's files")
-    faults = [fault for fault in (*box.faults, box.access.problem, box.audit.problem) if fault]
-    for read in (box.keys.enrolled, partial(fingerprint, box.home.certificate)):
-        with noting(faults):
-            read()
+    found = *box.faults, *box.home.faults(), box.access.problem, box.audit.problem
+    faults = list(dict.fromkeys(filter(None, found)))
     return check("fail", "Damaged", " ".join(faults)) if faults else check("pass", "Sound")

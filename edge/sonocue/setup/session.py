@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import simplejpeg
 
 from sonocue.arrays import Image
@@ -14,8 +15,9 @@ from sonocue.errors import BusyError
 from sonocue.guidance.cues import Advice
 from sonocue.screen import reasons
 from sonocue.screen.decode import DamagedFrameError, Screen
+from sonocue.screen.misfit import misfit
 from sonocue.screen.profile import Profile
-from sonocue.screen.sample import SAMPLE_S, thinned
+from sonocue.screen.sample import SAMPLE_S, Sample, thinned
 from sonocue.screen.verify import tally
 from sonocue.service.standby import Standby
 from sonocue.setup.draft import Draft
@@ -46,6 +48,7 @@ class Setup:
         self, standby: Standby, link: Link, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._standby, self._link, self._clock = standby, link, clock
+        self.visitors = set[str]()
         self.draft, self.trials = Draft(), dict[Trial, Verdict]()
         standby.presses = frozenset()
         self.show(None)
@@ -81,6 +84,12 @@ class Setup:
             return self._judged("live", False, f"{detail} {counts.refused.most_common()[0][0]}")
         if counts.images_per_s < 1:
             return self._judged("live", False, f"{detail} The picture did not change: scan live.")
+        # An imported crop has not been seen against this scanner before.
+        depth = max(profile.depths, key=lambda depth: counts.passed[depth.size_mm])
+        seen = Sample.of(self.record())
+        crop = depth.image.scaled(*np.divide(seen.size, profile.screen))
+        if how := misfit(seen, crop, depth.size_mm):
+            return self._judged("live", False, how)
         return self._judged("live", True, f"{detail} {counts.images_per_s:.0f} images a second.")
 
     def try_frozen(self, profile: Profile) -> Verdict:

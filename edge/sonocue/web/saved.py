@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict
 
-from sonocue.errors import InputError
+from sonocue.errors import BusyError, InputError
 from sonocue.exam.events import Return
 from sonocue.exam.record import SavedView
 from sonocue.exam.saved import Entry
@@ -41,6 +41,8 @@ class Confirmation(Lookup):
 
 
 def _recall(station: Station, code: str, practice: bool) -> SavedView:
+    if (now := station.snapshot).standby:
+        raise BusyError(now.advice.reason)
     if not station.can_return:
         raise InputError(NO_EXAMINER)
     saved, protocol = station.saved_views(practice).load(code), station.protocol

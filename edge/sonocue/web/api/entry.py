@@ -92,7 +92,7 @@ def pair(visit: Visiting, body: Pairing, response: Response) -> None:
     """Make this browser an operator's tablet, with a technician's code."""
     with _guessing(visit, "Gave a wrong pairing code"):
         token = visit.box.sessions.pair(body.code, body.name)
-    visit.note(f"Paired the tablet “{body.name}”", body.name)
+    visit.note(f"Paired the tablet “{body.name}”", "a new tablet")
     remember_tablet(response, token)
 
 

@@ -14,7 +14,6 @@ from pydantic import StringConstraints
 from starlette.requests import ClientDisconnect
 
 from sonocue.bundle.store import MAX_PACKED_BYTES, Model, demo_model
-from sonocue.device.allowed import is_allowed, set_allowed
 from sonocue.device.records import Name
 from sonocue.device.roles import Role
 from sonocue.errors import BusyError, InputError, NotFoundError
@@ -129,8 +128,7 @@ def allow(visit: Visiting, model_id: str, body: Permission) -> Models:
     model = next((one for one in _shelved(box)[0] if one and one.id == model_id), None)
     if model is None or model.manifest is None:
         raise NotFoundError("That model is no longer on the box: reload the page.")
-    set_allowed(box.home.folder, model.manifest, body.allowed, mend=True)
-    box.refresh()
+    box.allow(model.manifest, body.allowed)
     visit.note(f"{'Allowed' if body.allowed else 'Disallowed'} {_title(model)} on this scanner")
     return models(visit)
 
@@ -187,7 +185,7 @@ def _seen(box: Box, model: Model) -> ModelSeen:
     if (manifest := model.manifest) is None:
         return ModelSeen(model.id, None, False, False, model.key_id, "", damaged=True)
     try:
-        allowed = is_allowed(box.home.folder, manifest)
+        allowed = box.allows(manifest)
     except InputError:  # safe mode says why
         allowed = False
     facts = manifest.serial, manifest.simulated, allowed, model.key_id, _html(model.card)

@@ -26,9 +26,12 @@ from sonocue_collar.status import Direction
 technicians = routes(Role.TECHNICIAN)
 
 
-async def _open(visit: Visiting) -> Setup:
+def _open(visit: Visiting) -> Setup:
     if (setup := visit.box.setup) is None:
         raise BusyError("Set-up has ended, or lapsed: start it again.")
+    if visit.caller and visit.caller.name not in setup.visitors:
+        setup.visitors.add(visit.caller.name)
+        visit.note("Entered set-up, which shows the scanner's whole screen")
     setup.touch()
     return setup
 
@@ -82,18 +85,15 @@ class Sheet:
 @technicians.put("/setup")
 def begin(visit: Visiting) -> SetupSeen:
     """The box gives no cue until set-up ends, or lapses."""
-    before = visit.box.setup
-    if (setup := visit.box.open_setup()) is not before:
-        visit.note("Began set-up, which shows the scanner's whole screen")
-    setup.touch()
-    return status(visit, setup)
+    visit.box.open_setup()
+    return status(visit, _open(visit))
 
 
 @technicians.delete("/setup", status_code=204)
 def end(visit: Visiting) -> None:
     if (setup := visit.box.setup) is not None:
-        result = "passes" if sheet(visit, setup).passed else "does not pass"
         visit.box.setup = None
+        result = "passes" if passed(setup.checks() + health(visit.box).checks) else "does not pass"
         visit.note(f"Ended set-up, with a sheet that {result}")
 
 
@@ -222,7 +222,8 @@ def show(setup: Open, body: TourStep) -> None:
 def sheet(visit: Visiting, setup: Open) -> Sheet:
     assert visit.caller
     now = health(visit.box)
-    checks, fingerprint = setup.checks() + now.checks, visit.box.label().fingerprint
+    checks = setup.checks() + [check for check in now.checks if check.id != "guidance"]
+    fingerprint = visit.box.label().fingerprint
     return Sheet(now.name, visit.caller.name, fingerprint, passed(checks), checks, now.versions)
 
 
