@@ -142,8 +142,12 @@ def teach_the_scanner(page, box):
     preview = page.locator(".preview canvas")
     expect(preview).to_have_js_property("width", dragged["width"])
     page.wait_for_function(INK, arg=preview.element_handle())
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("crop at 40 mm.*teach it again"))
+    expect(link(page, "Depths")).to_be_visible()  # and not "Depths, done"
     with edited(page):
         button(page, "Undo").click()
+    expect(link(page, "Depths, done")).to_be_visible()
+    expect(page.get_by_role("alert")).to_be_empty()  # though freeze and cine are yet to be taught
     with edited(page) as answer:
         page.get_by_role("button", name="Bottom right corner").press("ArrowUp")
     crop = found | {"height": found["height"] - 1}
@@ -152,6 +156,8 @@ def teach_the_scanner(page, box):
     link(page, "Models").click()
     button(page.get_by_role("dialog", name="Leave set-up?"), "Cancel").click()
     onward(page, "Freeze and cine")
+    button(page, "Teach freeze").click()
+    sees(page, "saw no sign of freeze", SLOW_MS)
     for act, name in ((Act.FROZEN, "freeze"), (Act.CINE, "cine")):
         box.show(act)
         button(page, f"Teach {name}").click()
@@ -201,7 +207,7 @@ def fit_and_test_the_collar(page, box, until):
 
 
 def test_a_fresh_box_goes_through_the_wizard_to_a_tablet_that_sees_its_crop(
-    visit, box, until, monkeypatch
+    visit, box, dongle, until, monkeypatch
 ):
     monkeypatch.setattr("sonocue.setup.session.SAMPLE_S", 1.5)
     page = visit(f"/manage/#claim={box.secret}")
@@ -211,6 +217,11 @@ def test_a_fresh_box_goes_through_the_wizard_to_a_tablet_that_sees_its_crop(
     submit(page, "Claim", {"Name of the box": "Room 2", "User name": "tech", **passwords})
     sees(page, re.compile("Video: .*1280"))
     page.wait_for_function(INK, arg=page.locator(".screen canvas").element_handle())
+    dongle.plug("0:1.2")
+    expect(page.get_by_role("option")).to_have_count(3)
+    page.get_by_label("Grabber", exact=True).select_option(index=2)
+    button(page, "Use this grabber").click()
+    sees(page, re.compile("Video: .*Saved", re.S))
 
     onward(page, "Scanner")
     crop = teach_the_scanner(page, box)
@@ -288,6 +299,7 @@ def test_a_maintainer_updates_is_refused_and_rolls_back(
     button(page, "Activate").click()
     button(page.get_by_role("dialog", name="gives no cues"), "Activate").click()
     sees(page, "Waiting for the exam to end. Serial 50")
+    expect(page.get_by_text("passed every check")).to_have_count(0)
     operator.send("finish")
     sees(page, "Serial 50 is running, but gives no cues")
 

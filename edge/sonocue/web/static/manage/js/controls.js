@@ -27,6 +27,11 @@ export async function attempt(control, work, waiting = "") {
   }
 }
 
+// For when what a card last said no longer holds.
+export function clearOutcome(control) {
+  control.closest(".card:not(.busy)")?.querySelector(":scope > .outcome").replaceChildren();
+}
+
 // With a `question`, which is a title and a text, it asks first.
 export function action(label, work, { question, waiting, ...properties } = {}) {
   const button = html("button", { type: "button", ...properties }, label);

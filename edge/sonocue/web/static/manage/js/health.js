@@ -13,11 +13,11 @@ const REST_MS = 1500;
 const WAYS_OUT = {
   operator: () => [text("A technician or a maintainer can mend this."), buttons(link("Sign in", "#sign-in"))],
   maintainer: () => [
-    text("For a broken model, roll back or upload another under Models. Anything else needs a technician."),
+    text("For a broken model, upload another, roll back or use the built-in one. Anything else needs a technician."),
     buttons(link("Go to Models", "#models")),
   ],
   technician: () => [
-    text("For broken settings, check them on this page and press Save settings. For a broken model, roll back or upload another. For a broken profile, teach or import one."),
+    text("For broken settings, check them on this page and press Save settings. For a broken model, upload another, roll back or use the built-in one. For a broken profile, teach or import one."),
     buttons(link("Go to Models", "#models"), link("Go to Set-up", "#setup")),
   ],
 };

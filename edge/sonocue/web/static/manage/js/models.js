@@ -16,7 +16,7 @@ const NO_CUES = "It was trained on simulation alone, and gives no cues until a t
 
 function describe({ active, running, loading, exam_open, pinned }) {
   if (pinned) return ["wait", "This box was started with --bundle, so its model cannot be changed here."];
-  if (!active || active.damaged) return ["fault", "The active model is damaged. Roll back, or upload another."];
+  if (!active || active.damaged) return ["fault", "The box has no working model. Upload one, or choose one under Roll back."];
   const name = capitalise(modelName(active));
   if (active.id !== running && exam_open) return ["wait", `Waiting for the exam to end. ${name} then takes over by itself.`];
   if (active.id !== running) return loading ? ["wait", `${name} is loading…`] : ["fault", `${name} is not running: see Health.`];

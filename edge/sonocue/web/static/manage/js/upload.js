@@ -2,7 +2,7 @@
 
 import { html, setText } from "../../js/dom.js";
 import { upload } from "./api.js";
-import { fileAction } from "./controls.js";
+import { clearOutcome, fileAction } from "./controls.js";
 import { buttons, card, div, text } from "./parts.js";
 
 const LOSS = ["Leave during the upload?", "It may be cut short, and you will not see why if it is refused.", "Leave"];
@@ -15,7 +15,7 @@ export function uploadCard(visit, change) {
   const phase = html("p", { role: "status" });
   const progress = Object.assign(div("pile", bar, phase), { hidden: true });
   const elsewhere = text();
-  let limitBytes;
+  let limitBytes, wasStaged;
 
   function showProgress(file, share) {
     if (share < 1) bar.value = share;
@@ -45,7 +45,8 @@ export function uploadCard(visit, change) {
   const chooser = fileAction("Upload a model", send);
 
   function show({ limit_bytes, pinned, receiving, staged }) {
-    limitBytes = limit_bytes;
+    if (wasStaged && !staged) clearOutcome(chooser);
+    [limitBytes, wasStaged] = [limit_bytes, Boolean(staged)];
     const busy = receiving && progress.hidden && !staged;
     chooser.firstChild.disabled = pinned;
     setText(elsewhere, busy ? "The box is receiving or checking another upload." : "");

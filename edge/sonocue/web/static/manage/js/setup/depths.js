@@ -1,10 +1,10 @@
 // Teaching each depth setting, and confirming or dragging its crop, marker and ruler.
 
 import { html, onChange } from "../../../js/dom.js";
-import { action, field, form } from "../controls.js";
+import { action, clearOutcome, field, form } from "../controls.js";
 import { banner, buttons, card, div, link, refill, row, rows, text } from "../parts.js";
 import { createEditor } from "./editor.js";
-import { obstacle } from "./known.js";
+import { faults } from "./known.js";
 
 const sizeOf = ({ width_mm, depth_mm }) => `${width_mm} × ${depth_mm} mm`;
 
@@ -42,6 +42,7 @@ export function showDepths({ known, signal }) {
   const show = onChange((depths, wantedMm) => {
     const index = Math.max(0, depths.findIndex(({ depth_mm }) => depth_mm === wantedMm));
     refill(list, ...depths.map((depth, place) => depthRow(depth, place, place === index)));
+    clearOutcome(list);
     editor.show(depths.length ? partsOf(depths[index], index) : []);
   });
 
@@ -53,7 +54,7 @@ export function showDepths({ known, signal }) {
   async function teach({ width, depth }) {
     await known.edit("POST", "depths", { width_mm: Number(width), depth_mm: Number(depth) });
     choose(Number(depth));
-    if (obstacle(known)) throw new Error(obstacle(known));
+    if (faults(known).length) throw new Error(faults(known)[0]);
     return "Taught. Check its crop, marker and ruler, then teach any other depth.";
   }
 

@@ -6,13 +6,14 @@
 import { html, onChange, setText } from "../../../js/dom.js";
 import { capitalise } from "../../../js/wording.js";
 import { field } from "../controls.js";
-import { buttons, card, div, refill, statusLine, text } from "../parts.js";
+import { banner, bullets, buttons, card, div, refill, statusLine, text } from "../parts.js";
 import { createHandles, position } from "./handles.js";
-import { obstacle } from "./known.js";
+import { faults } from "./known.js";
 import { liveScreen } from "./screen.js";
 
 const SIDES = ["left", "top", "width", "height"];
 const SETTLE_MS = 400; // the profile is learnt afresh from each change, so a run of key presses is sent as one
+const WAY_OUT = "Drag the outline to its place. Or set the scanner to that depth or mode and teach it again, which finds the outlines afresh.";
 
 const same = (one, other) => SIDES.every((side) => one?.[side] === other?.[side]);
 
@@ -21,6 +22,7 @@ export function createEditor(known, signal) {
   const preview = html("canvas", { role: "img", ariaLabel: "What is inside the outline" });
   const [picker, others, advice, caption] = [buttons(), div(""), text(), html("figcaption")];
   const [state, say] = statusLine();
+  const trouble = html("div", { role: "alert" });
   const numbers = html("form", { className: "numbers" }, ...SIDES.map((side) => field(capitalise(side), side, { type: "number", min: 0, step: 1 })));
   const placer = html("button", { onclick: placeAfresh }, "Place it");
   const undoer = html("button", { onclick: undo, disabled: true }, "Undo");
@@ -52,7 +54,7 @@ export function createEditor(known, signal) {
         say("wait", "Learning from the new outline…");
         await known.edit("PUT", path, box).then(() => {
           before = was && { path, box: was, after: box };
-          if (obstacle(known)) say("fault", obstacle(known));
+          if (faults(known).length) say("fault", "Moved, but see what is wrong below.");
           else say("good", `Kept: ${box.width} × ${box.height} pixels at ${box.left}, ${box.top}.`);
         }, (error) => say("fault", error.message));
       }
@@ -118,7 +120,7 @@ export function createEditor(known, signal) {
   }
 
   function show(shown, key = chosenKey) {
-    if (shown.length && key !== chosenKey) say("", "");
+    say("", "");
     [parts, chosenKey] = [shown, key];
     draw();
   }
@@ -130,6 +132,8 @@ export function createEditor(known, signal) {
     onResize(canvas.width, canvas.height);
     drawPreview();
   });
+  const showFaults = onChange((found) => refill(trouble, found.length && banner("fault", "The profile cannot be saved like this", bullets(...found), text(WAY_OUT))));
+  known.watch(signal, () => showFaults(faults(known)));
   screen.append(others, handles);
-  return { element: card("", picker, screen, tools), show };
+  return { element: card("", picker, screen, tools, trouble), show };
 }

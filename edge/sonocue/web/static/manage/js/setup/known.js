@@ -3,11 +3,12 @@
 import { api } from "../api.js";
 
 const LEARNING_MS = 120000; // a small board takes its time over a recording
+const NO_SIGN = /^No mark tells live from /; // each mode's own row says so
 
 export const isUnsaved = ({ draft }) => draft.depths.length > 0 && !draft.saved;
 
-// A draft keeps a change that no profile can be learnt from, so that it can be mended by dragging.
-export const obstacle = ({ draft }) => (draft.marks.length ? null : draft.problems[0]);
+// What is wrong with what has been taught so far. A draft keeps a bad change, to be mended by dragging.
+export const faults = ({ draft }) => (draft.depths.length ? draft.problems.filter((problem) => !NO_SIGN.test(problem)) : []);
 
 export async function openSetup() {
   const setup = await api("PUT", "setup");

@@ -16,7 +16,7 @@ const CHOICES = [
 export async function showModel({ known, signal }) {
   known.learn({ models: await api("GET", "models") });
   const { active } = known.models;
-  if (!active || active.damaged) return [banner("fault", "The box has no working model", text("Finish set-up, then roll back or upload one under Models."))];
+  if (!active || active.damaged) return [banner("fault", "The box has no working model", text("Finish set-up, then choose or upload one under Models."))];
   const name = capitalise(modelName(active));
   const about = card("Active model", ...modelCard(active));
   if (!active.simulated) return [banner("good", "There is nothing to allow", text(`${name} was not trained on simulation alone.`)), about];

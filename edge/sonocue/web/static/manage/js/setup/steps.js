@@ -4,7 +4,7 @@ import { showName, showVideo } from "./basics.js";
 import { showFitting } from "./collar-fit.js";
 import { showCollarTest } from "./collar-test.js";
 import { showDepths } from "./depths.js";
-import { isUnsaved, obstacle } from "./known.js";
+import { faults, isUnsaved } from "./known.js";
 import { showMarks } from "./marks.js";
 import { showModel } from "./model.js";
 import { showModes } from "./modes.js";
@@ -14,6 +14,7 @@ import { showTablet } from "./tablet.js";
 import { showTrials } from "./trials.js";
 
 const profiled = (known) => known.setup.has_profile && !isUnsaved(known);
+const sound = (known) => known.draft.depths.length > 0 && !faults(known).length;
 const placed = ({ image, marker, ruler }) => image && marker && ruler;
 const taught = (draft, wanted) => draft.modes.some(({ mode, box }) => mode === wanted && box);
 
@@ -23,11 +24,11 @@ export const STEPS = [
   { name: "scanner", label: "Scanner", title: "Teach this scanner, or import it", draw: showScanner, done: (known) => profiled(known) || known.draft.marker },
   {
     name: "depths", label: "Depths", title: "Teach each depth", draw: showDepths,
-    done: (known) => profiled(known) || (!obstacle(known) && known.draft.depths.every(placed)),
+    done: (known) => profiled(known) || (sound(known) && known.draft.depths.every(placed)),
   },
   {
     name: "modes", label: "Freeze and cine", title: "Teach freeze and cine", draw: showModes,
-    done: (known) => profiled(known) || (taught(known.draft, "frozen") && taught(known.draft, "cine")),
+    done: (known) => profiled(known) || (sound(known) && taught(known.draft, "frozen") && taught(known.draft, "cine")),
   },
   { name: "marks", label: "Save profile", title: "Check the marks and save", draw: showMarks, done: profiled },
   { name: "try", label: "Try it", title: "Try it live and frozen", draw: showTrials, done: ({ setup }) => setup.trials.live && setup.trials.frozen },
