@@ -267,3 +267,11 @@ def test_a_lost_record_is_not_taken_for_a_new_box(tiny):
     with pytest.raises(InputError, match="lost"):
         tiny.restart().load("cpu")
     assert list(tiny.folder.glob(f"{model.id}-*"))
+
+
+def test_a_rollback_to_a_damaged_model_is_refused(tiny):
+    old, new = tiny.install(1), tiny.install(2)
+    damage(tiny, old)
+    with pytest.raises(InputError, match="files are damaged"):
+        tiny.restart().activate(old.id)
+    assert tiny.restart().shelf().active == new

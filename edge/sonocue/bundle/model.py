@@ -34,13 +34,13 @@ def demo_model() -> Model:
     return Model(DEMO, None, "", None)
 
 
-def describe(store: Path, entry: Entry) -> Model:
-    """Reads only the manifest and the card."""
+def describe(store: Path, entry: Entry, *, whole: bool = False) -> Model:
+    """Checks only the manifest and the card, unless asked for the `whole`."""
     if entry.id == DEMO:
         return demo_model()
     signer = key_id(entry.key) if entry.key else None
     with suppress(OSError, InputError):
-        manifest = _intact(store, entry, CARD)
+        manifest = _intact(store, entry) if whole else _intact(store, entry, CARD)
         card = (store / entry.folder / CARD).read_text("utf-8", "replace")
         return Model(entry.id, manifest, card, signer)
     return Model(entry.id, None, "", signer)

@@ -148,6 +148,7 @@ class Store:
     def _unfit(self, entry: Entry) -> str | None:
         if entry.key and entry.key not in self._keys():
             return f"its key {key_id(entry.key)} has been revoked"
+        self._models[entry.folder] = describe(self._folder, entry, whole=True)
         return None if self._model(entry).manifest else "its files are damaged"
 
     def _model(self, entry: Entry) -> Model:

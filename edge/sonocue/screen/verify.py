@@ -14,7 +14,10 @@ from sonocue.screen.misfit import misfit
 from sonocue.screen.profile import NEEDED, Profile
 from sonocue.screen.sample import Sample
 
-_LOOKALIKE = "It passes as another depth: place the depth's label with --box ruler=..."
+_LOOKALIKE = (
+    "It passes as another depth: set the scanner to this one and record it again, "
+    "or place the depth's label with --box ruler=..."
+)
 
 
 @dataclass
@@ -59,6 +62,7 @@ def faults(profile: Profile, lives: Sequence[Live], others: Sequence[NotLive]) -
             how := misfit(Sample.of(live.screens), crop, live.size_mm)
         ):
             found.append(how)
+            continue
         counts = judged(live.screens)
         if counts.passed[live.size_mm] <= counts.frames / 2:
             why = max(counts.refused, key=counts.refused.__getitem__, default=_LOOKALIKE)
