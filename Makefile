@@ -2,19 +2,24 @@ PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-exam eval-video bench demo-bundle demo-examiner paper-bundle
+.PHONY: demo-clips fuzz-api
 .PHONY: pins kit check-service check-network check-arm
 
 demo: .venv/base.stamp
 	$(BIN)/sonocue demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/all.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# The tests' own schemathesis run, with many more requests to each route.
+fuzz-api: .venv/all.stamp
+	$(BIN)/pytest tests/service/test_roles.py -k schemathesis --api-examples 300
 
 eval: .venv/base.stamp
 	mkdir -p build
@@ -49,6 +54,11 @@ demo-examiner: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/visits --visits --first 10500 --subjects 400
 	$(BIN)/sonocue train build/visits --work build/stages --start $(EXAMINED) --examiner-only \
 		--serial $(SERIAL) --out models/demo/carotid.sonocue
+
+demo-clips: .venv/all.stamp
+	$(BIN)/sonocue phantom-scans build/unseen --first 20000 --subjects 40
+	$(BIN)/sonocue train build/unseen --work build/stages --start models/demo/carotid.sonocue \
+		--clips-only --serial 4 --out models/demo/carotid.sonocue
 
 # The paper's recipe: 31 expert tours, 2.6% labelled, and only its own three heads.
 paper-bundle: .venv/all.stamp

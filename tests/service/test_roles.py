@@ -104,6 +104,10 @@ def test_no_request_that_schemathesis_makes_is_a_server_error(box, monkeypatch, 
     token, answers = {"Authorization": technician.headers["Authorization"]}, set()
     for operation in operations:
         technician.put("/api/setup").raise_for_status()
+        if operation.label.startswith("PUT /api/setup/draft/"):  # give the drags something to move
+            technician.put("/api/setup/draft/marker", json={"side": "left"})
+            technician.post("/api/setup/draft/depths", json={"width_mm": 38, "depth_mm": 40})
+            technician.post("/api/setup/draft/modes/frozen")
         valid, invalid = (
             operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode
         )
