@@ -103,9 +103,9 @@ check "the old one never stopped" is MainPID "$pid"
 variant "sed -i s/--https-port/--wrong/ systemd/sonocue.service"
 check "a release that cannot start is refused" refused "did not start" bash /kit/scripts/install.sh
 check "the old one is back" only_release 1
-variant "echo MemoryDenyWriteExecute=yes >>systemd/sonocue.service"
-check "so is one that starts in safe mode" refused "did not start" bash /kit/scripts/install.sh
-check "the log says why" box grep "^Safe mode" /var/log/sonocue-install.log
+variant "echo BindReadOnlyPaths=/etc/hostname:$STATE/settings.json >>systemd/sonocue.service"
+check "so is one that cannot read the settings" refused "did not start" bash /kit/scripts/install.sh
+check "the log says why" box grep "^Safe mode:" /var/log/sonocue-install.log
 check "the old one is back" only_release 1
 check "with its model" not safe_mode
 variant "echo ExecStartPre=sleep 600 >>systemd/sonocue.service"
