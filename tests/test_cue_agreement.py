@@ -69,6 +69,7 @@ class Box:
     """A pipeline that keeps showing the advice it was last given."""
 
     simulated, manual, can_return, can_practise = True, False, False, False
+    managed, collar_trouble = False, None
 
     def __init__(self, bundle, collar, link):
         self.protocol, self._saved = bundle.manifest.protocol, SavedViews.temporary()
