@@ -47,7 +47,7 @@ class Label:
         size = min(4.0, 100 / len(self.name))
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" width="100mm" height="38mm" '
-            'viewBox="0 0 100 38" font-family="sans-serif" font-size="2.2">'
+            'viewBox="0 0 100 38" font-family="sans-serif" font-size="2">'
             '<rect width="100" height="38" fill="white"/>'
             f'<image x="1" y="1" width="36" height="36" href="{qr_image(self.link)}"/>'
             f'<text x="37" y="8" font-size="{size:.1f}" font-weight="bold">{escape(self.name)}'

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from pydantic import ValidationError
@@ -33,6 +34,11 @@ class Live:
     size_mm: tuple[float, float]
     screens: list[Image] = field(repr=False)
     boxes: Mapping[str, Box] = field(default_factory=dict)
+
+    @cached_property
+    def located(self) -> tuple[Sample, Found]:
+        """Kept, because set-up learns afresh at each change and this is most of the work."""
+        return _locate(self.screens)
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ def _depth(live: Live, side: Marker) -> tuple[Sample, Depth]:
     if image := live.boxes.get("image"):
         sample = Sample.of(live.screens)
     else:
-        sample, found = _locate(live.screens)
+        sample, found = live.located
         image = found.box
     drawn = propose.ink(sample, image)
     if found and not found.bottom_seen:
