@@ -19,8 +19,10 @@ from sonocue.cli.evaluate import evaluate
 from sonocue.cli.fleet import fleet_app
 from sonocue.cli.phantom import phantom_scans
 from sonocue.cli.profile import profile_app
+from sonocue.cli.record import RECORD_COMMANDS
 from sonocue.cli.replay import replay
 from sonocue.cli.run import allow, run
+from sonocue.cli.scans import scans_app
 from sonocue.errors import InputError, one_line
 
 
@@ -33,10 +35,11 @@ def main() -> None:
     commands: dict[str, Callable[..., None]] = {"demo": demo, "eval": evaluate, "bench": bench}
     commands |= {"run": run, "allow": allow, "replay": replay, "best-view": best_view}
     commands |= {"doctor": doctor, "phantom-scans": phantom_scans}
+    commands |= RECORD_COMMANDS
     commands |= {entry.name: entry.load() for entry in entry_points(group="sonocue.commands")}
     for name, command in commands.items():
         app.command(name)(command)
-    groups = {"box": box_app, "bundle": bundle_app, "fleet": fleet_app}
+    groups = {"box": box_app, "bundle": bundle_app, "fleet": fleet_app, "scans": scans_app}
     for name, group in (groups | {"collar": collar, "profile": profile_app}).items():
         app.add_typer(group, name=name)
     try:

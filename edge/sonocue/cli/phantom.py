@@ -20,9 +20,13 @@ def phantom_scans(
     visits: Annotated[
         bool, typer.Option("--visits", help="Mix several visits in a scan, for the examiner.")
     ] = False,
+    plus: Annotated[
+        bool, typer.Option("--plus", help="As PLUS files and labels.csv, for `scans import`.")
+    ] = False,
     jobs: JobsOption = None,
 ) -> None:
     """Write tracked scans of the phantom's training subjects. Run it again to carry on."""
+    from sonocue.phantom.plus import export_subject, gather_labels
     from sonocue.phantom.tours import PROTOCOL, write_subject
     from sonocue.scans.format import write_protocol
     from sonocue.workers import map_numbers
@@ -30,7 +34,10 @@ def phantom_scans(
     if expert and visits:
         raise InputError("--expert and --visits are two kinds of scan: choose one.")
     write_protocol(out, PROTOCOL)
+    write = partial(export_subject if plus else write_subject, out, first, expert, visits)
     with progress_bars() as progress:
-        scanned = map_numbers(partial(write_subject, out, first, expert, visits), subjects, jobs)
+        scanned = map_numbers(write, subjects, jobs)
         for _ in progress.track(scanned, subjects, description="Scanning subjects"):
             pass
+    if plus:
+        gather_labels(out)

@@ -1,0 +1,76 @@
+"""Which frames show which view."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from sonocue.arrays import Ints
+from sonocue.errors import InputError
+from sonocue.exam.protocol import NO_VIEW
+from sonocue.scans.format import UNLABELLED
+from sonocue.table import open_table
+
+COLUMNS = ("scan", "first_frame", "last_frame", "view")
+_EXTENSIONS = re.compile(r"(\.igs|\.seq)?\.(mha|nrrd|h5|hdf5|mp4|mov|avi|dcm)$")
+_WHOLE = re.compile(r"\d{1,9}(?=(?:[.,]0{1,2})?$)", re.ASCII)  # 1.000 may be a thousand
+
+
+@dataclass(frozen=True)
+class Span:
+    first: int
+    last: int
+    view: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Labels:
+    views: tuple[str, ...] = ()  # as they first appear
+    spans: dict[str, list[Span]] = field(default_factory=dict)  # by the scan's name in lower case
+
+    def of(self, name: str, count: int, labels: tuple[str, ...]) -> Ints:
+        """For each frame of a file, an index into `labels`, or UNLABELLED."""
+        found = np.full(count, UNLABELLED, np.int16)
+        for span in self.spans.get(name.casefold(), []):
+            if span.last >= count:
+                raise InputError(
+                    f"Line {span.line} of the labels runs to frame {span.last}, "
+                    f"but its last is {count - 1}: count frames from 0."
+                )
+            index, frames = labels.index(span.view), found[span.first : span.last + 1]
+            if len(others := frames[(frames != UNLABELLED) & (frames != index)]):
+                raise InputError(
+                    f"Line {span.line} of the labels gives {span.view} to a frame that is "
+                    f"{labels[others[0]]} already: give a frame one view."
+                )
+            frames[:] = index
+        return found
+
+
+def read_labels(path: Path, known: tuple[str, ...] = ()) -> Labels:
+    """A view that differs from an earlier or `known` one only in case is that view."""
+    spellings = {view.casefold(): view for view in (*known, NO_VIEW)}
+    spans, views = defaultdict[str, list[Span]](list), dict[str, None]()
+    with open_table(path, "labels", COLUMNS, most_mib=32) as table:
+        for row in table:
+            scan, view = row["scan"].casefold(), " ".join(row["view"].split())
+            if not scan or not view or not view.isprintable():
+                raise ValueError("the scan or the view is missing: give both on every row")
+            first, last = _frame(row["first_frame"]), _frame(row["last_frame"])
+            if last < first:
+                raise ValueError(f"last_frame {last} is before first_frame {first}: swap them")
+            view = spellings.setdefault(view.casefold(), view)
+            views[view] = None
+            spans[_EXTENSIONS.sub("", scan)].append(Span(first, last, view, table.line))
+    if not spans:
+        raise InputError(f"{path} labels nothing: add rows, or leave out --labels.")
+    return Labels(tuple(view for view in views if view != NO_VIEW), dict(spans))
+
+
+def _frame(cell: str) -> int:
+    if not (match := _WHOLE.match(cell)):
+        raise ValueError(f"{cell!r} is not a frame: give a whole number from 0, in digits alone")
+    return int(match[0])

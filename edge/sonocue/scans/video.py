@@ -1,0 +1,72 @@
+"""A video of the scanner's screen, with a tracker's log. Only the B-mode image is kept."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sonocue.capture.recording import Recording, open_recording
+from sonocue.errors import InputError
+from sonocue.replay.play import survey
+from sonocue.scans.calibration import BAD_POSE, is_rigid, read_matrices, squared
+from sonocue.scans.interpolate import poses_at
+from sonocue.scans.pose_table import read_poses
+from sonocue.scans.source import Options, Source, Tracked
+from sonocue.screen.gate import Gate, Picture
+from sonocue.screen.profile import Profile, read_profile
+
+NOT_LIVE = "not live B-mode"
+_CALIBRATION = "a rigid 4x4 matrix from the probe frame to the sensor, as four lines of numbers"
+_START = "give the time of its first frame, on their clock, with --start-s."
+_BRIDGED_S = 0.2  # a hand strays from a straight line over any longer
+
+
+def open_video(path: Path, options: Options) -> Source:
+    recording = open_recording(path, options.fps)
+    log = options.poses or path.with_suffix(".csv")
+    if not options.poses and not log.exists():
+        raise InputError(f"A video needs its poses: give --poses, or put {log.name} beside it.")
+    if not options.calibration:
+        raise InputError(f"The calibration is never guessed: give --calibration, {_CALIBRATION}.")
+    calibration = read_matrices(options.calibration, 1, _CALIBRATION)
+    if not is_rigid(calibration)[0]:
+        raise InputError(f"{options.calibration} scales or mirrors: give {_CALIBRATION}.")
+    times_s, poses = read_poses(log)
+    if options.start_s is None and abs(times_s[0]) > _BRIDGED_S:
+        raise InputError(f"Its poses begin at {times_s[0]:.2f} s, not at 0: {_START}")
+    poses = poses @ squared(calibration)
+    profile = _profile(recording, options)
+
+    def frames() -> Iterator[Tracked | str]:
+        gate, overlaps = Gate(profile), False
+        for frame in recording:
+            t = frame.t + (options.start_s or 0)
+            overlaps |= times_s[0] <= t <= times_s[-1]
+            after = int(np.searchsorted(times_s, t))
+            near = slice(max(after - 1, 0), after + 1)
+            pose, valid = poses_at(np.array([t]), times_s[near], poses[near], _BRIDGED_S)
+            picture = gate.look(frame)
+            if not isinstance(picture, Picture):
+                yield NOT_LIVE
+            else:
+                yield Tracked(picture, pose[0], t) if valid[0] else BAD_POSE
+        if not overlaps:
+            raise InputError(
+                f"Its poses run from {times_s[0]:.2f} to {times_s[-1]:.2f} s, and miss it: {_START}"
+            )
+
+    return Source(recording.count, frames)
+
+
+def _profile(recording: Recording, options: Options) -> Profile:
+    if options.profile:
+        return read_profile(options.profile)
+    if not options.marker or not options.size_mm:
+        raise InputError(
+            "The marker's side and the scale are never guessed: "
+            "give --profile, or both --marker left|right and --size-mm WIDTHxDEPTH."
+        )
+    profile = survey(recording, options.marker, options.size_mm, options.region)
+    if profile is None:
+        raise InputError("No linear image was found in it: give its pixels with --region.")
+    return profile
