@@ -15,7 +15,7 @@ from sonocue.table import open_table
 
 COLUMNS = ("scan", "first_frame", "last_frame", "view")
 _EXTENSIONS = re.compile(r"(\.igs|\.seq)?\.(mha|nrrd|h5|hdf5|mp4|mov|avi|dcm)$")
-_WHOLE = re.compile(r"\d{1,9}(?=(?:[.,]0{1,2})?$)", re.ASCII)  # 1.000 may be a thousand
+_FRAME = re.compile(r"\d{1,9}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?0?\d", re.ASCII)  # but not 1.000
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,10 @@ def read_labels(path: Path, known: tuple[str, ...] = ()) -> Labels:
     with open_table(path, "labels", COLUMNS, most_mib=32) as table:
         for row in table:
             scan, view = row["scan"].casefold(), " ".join(row["view"].split())
-            if not scan or not view or not view.isprintable():
+            if not scan or not view:
                 raise ValueError("the scan or the view is missing: give both on every row")
+            if not view.isprintable():
+                raise ValueError(f"the view {view!r} has a hidden character: type it again")
             first, last = _frame(row["first_frame"]), _frame(row["last_frame"])
             if last < first:
                 raise ValueError(f"last_frame {last} is before first_frame {first}: swap them")
@@ -71,6 +73,6 @@ def read_labels(path: Path, known: tuple[str, ...] = ()) -> Labels:
 
 
 def _frame(cell: str) -> int:
-    if not (match := _WHOLE.match(cell)):
+    if not _FRAME.fullmatch(cell) or not (frame := float(cell.replace(",", "."))).is_integer():
         raise ValueError(f"{cell!r} is not a frame: give a whole number from 0, in digits alone")
-    return int(match[0])
+    return int(frame)

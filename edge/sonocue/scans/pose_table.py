@@ -13,9 +13,8 @@ from sonocue.table import Table, open_table
 _IN_MM = ("time_s", "x_mm", "y_mm", "z_mm", "qx", "qy", "qz", "qw")
 _IN_M = ("time_s", "x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
-_STATUSES = dict.fromkeys(("ok", "1", "true", "yes", "valid"), True) | dict.fromkeys(
-    ("invalid", "0", "false", "no", "missing", "out_of_view", ""), False
-)
+# No numbers: trackers differ on whether 0 is good.
+_STATUSES = {"ok": True} | dict.fromkeys(("invalid", "missing", "out_of_view", ""), False)
 _TRAVEL_MM = (1.0, 1000.0)  # 1000 times apart, so that no file is plausible in both units
 
 
@@ -30,7 +29,10 @@ def read_poses(path: Path) -> tuple[Floats, Floats]:
     unit = np.abs(np.hypot.reduce(rows[:, 4:], axis=1) - 1) < 0.02
     rows = np.unique(rows[unit & (np.abs(rows) < 1e12).all(axis=1)], axis=0)
     if len(rows) < 2:
-        raise InputError(f"{path} has under two valid poses: give rows with unit quaternions.")
+        raise InputError(
+            f"{path} has under two valid poses: fill every column, "
+            "with unit quaternions and any status OK."
+        )
     if len(clashes := rows[1:, 0][np.diff(rows[:, 0]) == 0]):
         raise InputError(
             f"{path} has two poses at {clashes[0]:.15g} s: keep one tool's rows, "
@@ -49,7 +51,9 @@ def read_poses(path: Path) -> tuple[Floats, Floats]:
 
 
 def _is_tracked(row: dict[str, str], table: Table) -> bool:
-    status = row.get("status", row.get("valid", "ok"))
+    if "valid" in row:
+        raise ValueError("a column `valid` is not read: name it `status`, with OK or INVALID")
+    status = row.get("status", "ok")
     if status.lower() not in _STATUSES:
         raise ValueError(f"the status {status!r} is unknown: use OK or INVALID")
     return _STATUSES[status.lower()] and not any(row[c].lower() in _MISSING for c in table.layout)
