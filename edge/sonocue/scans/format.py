@@ -1,6 +1,8 @@
 """The tracked-scan format: a folder with `protocol.json` and one subfolder for each scan."""
 
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -60,6 +62,28 @@ def write_scan(folder: Path, scan: Scan) -> None:
         np.save(draft / f"{name}.npy", getattr(scan, name))
     (draft / _INFO_FILE).write_text(scan.info.model_dump_json(indent=2), "utf-8")
     draft.rename(folder)
+
+
+@contextmanager
+def drafting(folder: Path, info: ScanInfo) -> Iterator[Path]:
+    """For a scan too long to hold. Fill the hidden folder, which is renamed if all goes well."""
+    draft = folder.with_name(f".{folder.name}")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        (draft / _INFO_FILE).write_text(info.model_dump_json(indent=2), "utf-8")
+        yield draft
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_images(draft: Path, shape: tuple[int, int, int], images: Iterable[Image]) -> None:
+    """One frame at a time. A full disk raises here, where it would kill the writer of a map."""
+    with (draft / "images.npy").open("wb") as file:
+        header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.writelines(image.tobytes() for image in images)
 
 
 def read_scan(folder: Path) -> Scan:
