@@ -63,12 +63,12 @@ def test_a_video_is_cropped_to_its_image_and_gets_its_poses(command, refused, tm
         numbers = [70 + t, *sensor[:3, 3] / 1000, *Rotation.from_matrix(sensor[:3, :3]).as_quat()]
         rows.append(",".join([*map(str, numbers), "INVALID" if 0.95 < t < 1.65 else "OK"]))
     (tmp_path / "a.csv").write_text("\n".join(rows))
-    np.savetxt(tmp_path / "probe.txt", to_sensor)
+    (tmp_path / "probe.json").write_text(json.dumps({"probe_to_marker": to_sensor.tolist()}))
 
     out = tmp_path / "out"
     arguments = ["scans", "import", tmp_path / "a.mp4", "--out", out, "--side", "right", "--json"]
     assert "--calibration" in refused(*arguments)
-    arguments += ["--calibration", tmp_path / "probe.txt"]
+    arguments += ["--calibration", tmp_path / "probe.json"]
     assert "--start-s" in refused(*arguments)
     arguments += ["--start-s", 70]
     assert "--marker" in refused(*arguments)

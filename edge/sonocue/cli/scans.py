@@ -29,7 +29,7 @@ def import_scans(
     files: Annotated[list[Path], typer.Argument(help="PLUS .mha or .nrrd, TUS-REC .h5, or video.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make, or add to.")],
     calibration: Annotated[
-        Path | None, typer.Option(help="PLUS's XML, TUS-REC's CSV, or a video's 4x4 matrix.")
+        Path | None, typer.Option(help="PLUS's XML, TUS-REC's CSV, or a video's JSON.")
     ] = None,
     labels: Annotated[
         Path | None, typer.Option(help="A CSV of scan,first_frame,last_frame,view.")

@@ -126,8 +126,8 @@ def read_plus_calibration(path: Path) -> tuple[dict[str, Floats], Box | None]:
         ) from error
 
 
-def read_matrices(path: Path, count: int, wanted: str) -> Floats:
-    """The first 4x4 matrices in a text file, where each has four lines of four numbers."""
+def read_tusrec_calibration(path: Path) -> Floats:
+    """Pixels to millimetres, then image to tool: each is four lines of four numbers."""
     rows = []
     for line in _small(path).decode("utf-8-sig", "replace").splitlines():
         cells = line.replace(",", "." if ";" in line else " ").replace(";", " ").split()
@@ -136,9 +136,9 @@ def read_matrices(path: Path, count: int, wanted: str) -> Floats:
         except ValueError:
             continue  # a title
     rows = [row for row in rows if len(row) == 4]
-    if len(rows) != 4 * count or not np.isfinite(rows).all():
-        raise InputError(f"{path} is not the calibration for this kind of file: give {wanted}.")
-    return np.reshape(rows, (count, 4, 4))
+    if len(rows) != 8 or not np.isfinite(rows).all():
+        raise InputError(f"{path} is not two 4x4 matrices: give TUS-REC's calib_matrix.csv.")
+    return np.reshape(rows, (2, 4, 4))
 
 
 def _small(path: Path) -> bytes:

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,10 @@ from sonocue.scans.format import (
     Scan,
     read_protocol,
     read_scan,
+    write_images,
     write_scan,
 )
+from sonocue.scans.pieces import Piece
 
 ORIGIN_FILE = "source.json"
 
@@ -88,7 +91,7 @@ class Collection:
                 "give the same ones, or remove its folders there first."
             )
 
-    def add(self, name: str, scan: Scan, origin: Origin) -> str:
+    def add(self, name: str, scan: Scan, piece: Piece, origin: Origin) -> str:
         """Says what happened. A scan that is there takes new labels, and keeps its others."""
         folder, draft = self.root / name, self.scratch / "scan"
         if folder.exists():
@@ -99,7 +102,8 @@ class Collection:
             with replacing(folder / "labels.npy") as labels:
                 np.save(labels, merged)
             return "relabelled"
-        write_scan(draft, scan)
+        write_scan(draft, replace(scan, images=scan.images[:0]))  # which follow, streamed
+        write_images(draft, scan.images.shape, piece.streamed())
         (draft / ORIGIN_FILE).write_text(origin.model_dump_json(), "utf-8")
         for path in draft.iterdir():
             sync(path)

@@ -12,7 +12,7 @@ from sonocue.exam.protocol import NO_VIEW, Protocol
 from sonocue.scans.collection import Collection, Origin
 from sonocue.scans.format import UNLABELLED, Scan, ScanInfo
 from sonocue.scans.labels import Labels, read_labels
-from sonocue.scans.pieces import cut
+from sonocue.scans.pieces import Piece, cut
 from sonocue.scans.plus import open_plus
 from sonocue.scans.source import Options, Source, Tracked, scan_name
 from sonocue.scans.tusrec import open_tusrec
@@ -71,16 +71,16 @@ class Importer:
             causes = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
             raise InputError(f"No frame of it can be used ({causes}): check it and the options.")
 
-        def scans() -> Iterable[tuple[str, Scan, Origin]]:
+        def scans() -> Iterable[tuple[str, Scan, Piece, Origin]]:
             for index, piece in enumerate(pieces):
                 info = ScanInfo(
                     subject=subject, side=side, size_mm=piece.size_mm, simulated=simulated
                 )
                 scan = Scan(info, piece.images(), piece.poses, piece.times_s, labels[piece.numbers])
                 origin = Origin(sha256=sha256, name=name, frames=piece.numbers.tolist())
-                yield f"{name}.from{piece.numbers[0]}" if index else name, scan, origin
+                yield f"{name}.from{piece.numbers[0]}" if index else name, scan, piece, origin
 
-        for folder, scan, _ in scans():
+        for folder, scan, *_ in scans():
             collection.require_fit(folder, scan)
         collection.widen(self._views, side, self._given)
         return Imported(

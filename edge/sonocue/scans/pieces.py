@@ -1,8 +1,9 @@
 """Cuts a file into scans, so that none runs across a hole. Its images wait on disk."""
 
 import math
+from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -29,13 +30,21 @@ class Piece:
     def images(self) -> Image:
         return np.memmap(self.spool, np.uint8, "r", self.offset, (len(self.numbers), *self.shape))
 
+    def streamed(self) -> Iterator[Image]:
+        """A frame at a time: reading them through their map would page them all in."""
+        with self.spool.open("rb") as spool:
+            spool.seek(self.offset)
+            for _ in self.numbers:
+                yield np.frombuffer(spool.read(math.prod(self.shape)), np.uint8).reshape(self.shape)
+
 
 def cut(
     frames: Iterable[Tracked | str], spool: Path, longest_gap_s: float
 ) -> tuple[list[Piece], Counter[str]]:
     """The pieces, and how many frames were dropped for each reason."""
     dropped = Counter[str]()
-    numbers, poses, times, formats, offsets = [], [], list[float](), [], []
+    numbers, times, formats, offsets = [], list[float](), [], []
+    poses = array("d")  # small arrays kept between large frames would fragment the heap
     with spool.open("wb") as file:
         for number, frame in enumerate(frames):
             if isinstance(frame, str):
@@ -44,7 +53,7 @@ def cut(
                 dropped[BAD_TIME] += 1
             else:
                 numbers.append(number)
-                poses.append(frame.pose)
+                poses.extend(frame.pose.ravel().tolist())
                 times.append(frame.t)
                 formats.append((frame.picture.size_mm, frame.picture.image.shape))
                 offsets.append(file.tell())
@@ -59,7 +68,7 @@ def cut(
     return [
         Piece(
             np.array(numbers[start:end]),
-            np.array(poses[start:end]),
+            np.reshape(poses[16 * start : 16 * end], (-1, 4, 4)),
             np.array(times[start:end]),
             *formats[start],
             spool,

@@ -7,12 +7,12 @@ import numpy as np
 
 from sonocue.capture.frame import MAX_PIXELS
 from sonocue.errors import InputError, one_line
-from sonocue.scans.calibration import lay_out, read_matrices, screened
+from sonocue.scans.calibration import lay_out, read_tusrec_calibration, screened
 from sonocue.scans.source import MOST_FRAMES, Options, Source, Tracked, require_no_text
 from sonocue.screen.box import Box
 
-_CALIBRATION = "TUS-REC's calib_matrix.csv"
-_FROM_ONE = np.array([[1.0, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0], [0, 0, 0, 1]])  # its pixels count
+# TUS-REC counts its pixels from 1.
+_FROM_ONE = np.array([[1.0, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0], [0, 0, 0, 1]])
 
 
 def open_tusrec(path: Path, options: Options) -> Source:
@@ -26,9 +26,9 @@ def open_tusrec(path: Path, options: Options) -> Source:
     if not options.calibration or not options.marker:
         raise InputError(
             "The calibration and the marker's side are never guessed: give "
-            f"{_CALIBRATION} with --calibration, and --marker left|right as the images show it."
+            "calib_matrix.csv with --calibration, and --marker left|right as the images show it."
         )
-    scale, rigid = read_matrices(options.calibration, 2, _CALIBRATION)
+    scale, rigid = read_tusrec_calibration(options.calibration)
     try:
         with h5py.File(path) as file:
             images, transforms = file["frames"], file["tforms"]

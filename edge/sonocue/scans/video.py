@@ -8,15 +8,15 @@ import numpy as np
 from sonocue.capture.recording import Recording, open_recording
 from sonocue.errors import InputError
 from sonocue.replay.play import survey
-from sonocue.scans.calibration import BAD_POSE, is_rigid, read_matrices, squared
+from sonocue.scans.calibration import BAD_POSE, squared
 from sonocue.scans.interpolate import poses_at
 from sonocue.scans.pose_table import read_poses
+from sonocue.scans.recording.setup import Calibration, read_model
 from sonocue.scans.source import Options, Source, Tracked
 from sonocue.screen.gate import Gate, Picture
 from sonocue.screen.profile import Profile, read_profile
 
 NOT_LIVE = "not live B-mode"
-_CALIBRATION = "a rigid 4x4 matrix from the probe frame to the sensor, as four lines of numbers"
 _START = "give the time of its first frame, on their clock, with --start-s."
 _BRIDGED_S = 0.2  # a hand strays from a straight line over any longer
 
@@ -27,10 +27,10 @@ def open_video(path: Path, options: Options) -> Source:
     if not options.poses and not log.exists():
         raise InputError(f"A video needs its poses: give --poses, or put {log.name} beside it.")
     if not options.calibration:
-        raise InputError(f"The calibration is never guessed: give --calibration, {_CALIBRATION}.")
-    calibration = read_matrices(options.calibration, 1, _CALIBRATION)
-    if not is_rigid(calibration)[0]:
-        raise InputError(f"{options.calibration} scales or mirrors: give {_CALIBRATION}.")
+        raise InputError(
+            "The calibration is never guessed: give --calibration, as JSON with probe_to_marker."
+        )
+    calibration = np.array([read_model(Calibration, options.calibration).probe_to_marker])
     times_s, poses = read_poses(log)
     if options.start_s is None and abs(times_s[0]) > _BRIDGED_S:
         raise InputError(f"Its poses begin at {times_s[0]:.2f} s, not at 0: {_START}")
