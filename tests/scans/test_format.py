@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 
 from sonocue.errors import InputError
-from sonocue.scans.format import Scan, ScanInfo, read_protocol, read_scan, scan_folders, write_scan
+from sonocue.scans.format import (
+    Scan,
+    ScanInfo,
+    drafting,
+    read_protocol,
+    read_scan,
+    scan_folders,
+    write_images,
+    write_scan,
+)
 
 INFO = ScanInfo(subject="a", side="left", size_mm=(38, 40), simulated=False)
 IMAGES = np.random.default_rng(0).integers(0, 256, (3, 20, 19), np.uint8)
@@ -45,3 +54,17 @@ def test_a_scan_cut_short_while_being_written_is_not_listed(folder):
 def test_a_folder_with_no_protocol_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"protocol\.json"):
         read_protocol(tmp_path)
+
+
+def test_a_scan_written_frame_by_frame_is_the_same_and_appears_only_when_whole(folder):
+    with drafting(folder.with_name("two"), INFO) as draft:
+        write_images(draft, IMAGES.shape, iter(IMAGES))
+        assert scan_folders(folder.parent) == [folder]
+    for name in ("images.npy", "scan.json"):
+        assert (folder.with_name("two") / name).read_bytes() == (folder / name).read_bytes()
+
+
+def test_a_draft_that_fails_leaves_nothing(tmp_path):
+    with pytest.raises(OSError, match="full"), drafting(tmp_path / "one", INFO):
+        raise OSError("full")
+    assert not any(tmp_path.iterdir())

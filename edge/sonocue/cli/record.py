@@ -113,7 +113,7 @@ def record(
             stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: recorder.stop()))
         notes.print(f"Recording to {path} until Ctrl-C. Mark views at {url}/record/")
         complete = _run(recorder)
-    record_finish(path, lag_ms, as_json)
+    record_finish(path, lag_ms, as_json=as_json)
     if not complete:
         raise typer.Exit(1)
 
@@ -159,12 +159,19 @@ def _run(recorder: Recorder) -> bool:
 
 
 def record_finish(
-    journal: JournalArgument, lag_ms: LagOption = None, as_json: JsonOption = False
+    journal: JournalArgument,
+    lag_ms: LagOption = None,
+    calibration: Annotated[
+        Path | None, typer.Option(help="A corrected one.", show_default="as recorded")
+    ] = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Make the scans of a recording that crashed, or whose lag was not known."""
     from sonocue.scans.recording.finish import finish
+    from sonocue.scans.recording.setup import Calibration, read_model
 
-    summary = finish(journal, None if lag_ms is None else lag_ms / 1000)
+    corrected = read_model(Calibration, calibration) if calibration else None
+    summary = finish(journal, None if lag_ms is None else lag_ms / 1000, corrected)
     for warning in summary.warnings:
         notes.print(warning)
     if as_json:

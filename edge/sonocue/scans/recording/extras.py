@@ -15,9 +15,11 @@ _CAMERA_S = 0.1  # a photograph further than this from a frame is not that frame
 def contact_forces_n(take: Take, times_s: Floats, poses: Floats) -> Floats:
     """In the probe frame, and NaN where the sensor was silent."""
     if take.weighed_s is None:
-        raise InputError("The probe was not weighed: next time, press Weigh on the page.")
+        raise InputError("The probe was not weighed, so no force was kept: next time, weigh it.")
+    if not (to_probe := take.setup.calibration.force_to_probe):
+        raise InputError("No force was kept: add force_to_probe to the calibration.")
     known_s = take.force_times_s
-    forces_n = take.forces_n @ np.array(take.setup.calibration.force_to_probe).T
+    forces_n = take.forces_n @ np.array(to_probe).T
     in_air = (known_s >= take.weighed_s) & (known_s <= take.weighed_s + WEIGH_S)
     turns, tracked = take.poses_at(known_s[in_air])
     load = weigh(forces_n[in_air][tracked], turns[tracked])

@@ -23,6 +23,7 @@ from sonocue.scans.format import (
 )
 from sonocue.scans.recording.extras import contact_forces_n, write_camera
 from sonocue.scans.recording.lag import estimate_lag_s, is_mirrored, neighbours
+from sonocue.scans.recording.setup import Calibration
 from sonocue.scans.recording.take import Take, open_take
 
 _LONGEST_PAUSE_S = 1.0  # in the video
@@ -42,9 +43,11 @@ class Summary:
     warnings: list[str]
 
 
-def finish(path: Path, lag_s: float | None = None) -> Summary:
+def finish(
+    path: Path, lag_s: float | None = None, calibration: Calibration | None = None
+) -> Summary:
     """Training takes a scan's frames to be continuous, so each long gap starts another scan."""
-    with open_take(path) as take:
+    with open_take(path, calibration) as take:
         if done := sorted(path.parent.glob(f"{glob.escape(path.stem)}.[0-9][0-9][0-9]")):
             raise InputError(f"{done[0]} is from this journal: remove its scans to redo them.")
         if not len(take.times_s) or not len(take.poses):
@@ -105,8 +108,9 @@ def _lag_s(take: Take, path: Path, given_s: float | None) -> tuple[float, float 
         )
     if is_mirrored(take, pairs, lag_s):
         raise InputError(
-            "The image slides the opposite way to the poses, so no scan was made. The profile's "
-            "marker side, or +x in probe_to_marker, is reversed: correct it and record again."
+            "The image slides the opposite way to the poses, so no scan was made. If +x in "
+            "probe_to_marker is reversed, give `sonocue record-finish` the right --calibration. "
+            "If the profile's marker side is, learn the profile and record again."
         )
     return lag_s, measured_s
 

@@ -17,7 +17,7 @@ from sonocue.scans.interpolate import poses_at
 from sonocue.scans.recording import journal
 from sonocue.scans.recording.clock import on_our_clock
 from sonocue.scans.recording.journal import Kind, Record
-from sonocue.scans.recording.setup import Setup
+from sonocue.scans.recording.setup import Calibration, Setup
 
 LONGEST_GAP_S = 0.25  # that is bridged
 _COLUMNS = {Kind.PICTURE: 6, Kind.POSE: 14, Kind.FORCE: 5, Kind.CAMERA: 3}
@@ -26,13 +26,15 @@ _COLUMNS = {Kind.PICTURE: 6, Kind.POSE: 14, Kind.FORCE: 5, Kind.CAMERA: 3}
 class Take:
     """Every time is on the recording machine's clock, and every pose is the probe's."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, calibration: Calibration | None) -> None:
         self._file, records = file, journal.records(file)
         self._rows = {kind: array("d") for kind in _COLUMNS}
         self.marks: list[tuple[float, int]] = []
         self.weighed_s: float | None = None
         first, at = next(records, (Record(Kind.SETUP, 0.0), 0))
         self.setup, end = Setup.model_validate_json(first.body), at + len(first.body)
+        if calibration:
+            self.setup = self.setup.model_copy(update={"calibration": calibration})
         for record, at in records:
             self._note(record, at)
             end = at + len(record.body)
@@ -94,11 +96,12 @@ class Take:
 
 
 @contextmanager
-def open_take(path: Path) -> Iterator[Take]:
+def open_take(path: Path, calibration: Calibration | None = None) -> Iterator[Take]:
+    """A calibration replaces the one that was recorded."""
     with path.open("rb") as file:
         journal.require_finished(file)
         try:
-            take = Take(file)
+            take = Take(file, calibration)
         except (ValueError, struct.error) as error:
             raise InputError(f"{path} cannot be read: {one_line(error)}") from error
         yield take
