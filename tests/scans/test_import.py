@@ -180,11 +180,25 @@ def test_only_someones_word_makes_a_scan_real(command, imported):
     assert [(s.info.simulated, s.info.subject) for s in scans()] == [(True, "a"), (False, "a")]
 
 
-def test_writing_on_the_image_is_not_stored(refused):
-    images = np.zeros((COUNT, 300, 300), np.uint8)
-    cv2.putText(images[0], "PATIENT NAME 1234", (40, 60), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255)
-    write_xml("probe.xml", ("Image", "Probe", np.diag([0.15, 0.15, 1, 1])))
+@pytest.mark.parametrize(
+    ("corner", "scale", "pixel_mm"),
+    [((40, 90), 0.6, 0.15), ((40, 90), 0.6, 0.04), ((4, 14), 0.5, 0.15), ((4, 40), 1.3, 0.15)],
+    ids=["plain", "shallow", "at the edge", "large"],
+)
+def test_writing_on_the_image_is_not_stored(refused, imported, corner, scale, pixel_mm):
+    images = np.zeros((COUNT, 480, 640), np.uint8)
+    for image in images[5:]:
+        cv2.putText(image, "PATIENT", corner, cv2.FONT_HERSHEY_SIMPLEX, scale, 255, round(scale))
+    write_xml("probe.xml", ("Image", "Probe", np.diag([pixel_mm, pixel_mm, 1, 1])))
     assert "--region" in refused(*USUAL, write_plus("a.mha", images=images))
+
+    with h5py.File("b.h5", "w") as file:
+        file["frames"], file["tforms"] = images, sweep()[1]
+    np.savetxt("c.csv", np.vstack([np.diag([pixel_mm, pixel_mm, 1, 1]), RIGID]), delimiter=",")
+    assert "--region" in refused(*USUAL, "b.h5", "--calibration", "c.csv", "--marker", "left")
+    assert not Path("out").exists()
+    imported("a.mha", "--region", "0,100,640,380")
+    assert not scans()[0].images.any()
 
 
 def test_importing_again_changes_nothing_and_later_labels_are_added(imported, refused):

@@ -5,15 +5,19 @@ import json
 import av
 import cv2
 import numpy as np
+import pytest
 import SimpleITK
 from scipy.spatial.transform import Rotation
 
+from sonocue.capture.frame import Frame
 from sonocue.geometry import to_matrix
 from sonocue.phantom import tours
+from sonocue.phantom.acts import Act
 from sonocue.phantom.subject import Subject
 from sonocue.phantom.video import ScreenVideo
 from sonocue.scans.format import read_protocol, read_scan, scan_folders
 from sonocue.scans.summary import FEWEST_LABELS
+from sonocue.scans.video import live_pictures
 from sonocue_train import goals
 
 
@@ -42,6 +46,22 @@ def test_plus_files_give_back_the_scans_that_they_were_made_from(command, tmp_pa
 
 def test_info_asks_for_as_many_labels_as_training_does():
     assert FEWEST_LABELS == goals.FEWEST_LABELS
+
+
+@pytest.mark.parametrize("act", [Act.FROZEN, Act.COLOUR, Act.STUCK])
+def test_a_video_loses_every_frame_that_is_not_live_and_none_is_renumbered(taught, screens, act):
+    live = list(screens(Act.LIVE))
+    other = live[-1:] * 20 if act is Act.STUCK else screens(act)
+    frames = [Frame(data, n / 30) for n, data in enumerate([*live, *other])]
+    times_s, pictures = zip(*live_pictures(frames, taught()[1]), strict=True)
+    assert list(times_s) == [frame.t for frame in frames]
+    assert all(pictures[:4])
+    assert not any(pictures[len(live) :])
+
+
+def test_a_video_keeps_the_repeats_of_a_slow_scanner(taught, screens):
+    frames = [Frame(screens(Act.LIVE)[n // 3], n / 30) for n in range(36)]
+    assert sum(bool(picture) for _, picture in live_pictures(frames, taught()[1])) == 36
 
 
 def test_a_video_is_cropped_to_its_image_and_gets_its_poses(command, refused, tmp_path):

@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 import pytest
 
+from sonocue.capture.recording import open_recording
 from sonocue.errors import InputError
 from sonocue.scans.collection import open_collection
 from sonocue.scans.format import read_scan, scan_folders
 from sonocue.scans.importer import Importer
 from sonocue.scans.source import Options
+from sonocue.scans.writing import has_writing
 
 EXPECTED = {  # the calibration, and the frames or the reason for refusal
     "BoneUltrasound_L14.igs.mha": ("Bone", 21),
@@ -49,6 +51,15 @@ def test_every_sample_imports_or_is_refused_for_its_reason(samples, tmp_path):
     mha, nrrd = (scans[f"NwirePhantomFreehand.igs.{suffix}"] for suffix in ("mha", "nrrd"))
     assert np.array_equal(mha.images, nrrd.images)
     assert np.allclose(mha.poses, nrrd.poses)
+
+
+def test_every_whole_screen_shows_writing_and_no_cropped_image_does(samples):
+    def written(pattern):
+        firsts = [next(iter(open_recording(path))).data for path in samples.glob(pattern)]
+        return {has_writing(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)) for image in firsts}
+
+    assert written("screens/*") == {True}
+    assert written("carotid/*_axis/*") == {False}
 
 
 def echoes(scan):

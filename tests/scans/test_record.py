@@ -37,6 +37,7 @@ from sonocue.exam.protocol import Protocol
 from sonocue.geometry import length_mm, motion_between, to_matrix
 from sonocue.phantom.acts import Act
 from sonocue.phantom.subject import Subject
+from sonocue.scans.collection import open_collection
 from sonocue.scans.format import read_protocol, read_scan, scan_folders, write_protocol
 from sonocue.scans.recording.finish import finish
 from sonocue.scans.recording.journal import (
@@ -194,6 +195,24 @@ def test_a_mark_labels_only_the_frames_at_its_pose_and_can_be_taken_back(path):
     assert set(scan.labels) == {-1, 0}
     assert labelled_s[0] == pytest.approx(2.4, abs=0.04)
     assert 3.0 < labelled_s[-1] < 3.3
+
+
+def test_recovery_waits_for_an_import_and_follows_the_views_that_it_added(path, refused):
+    write_protocol(path.parent, VIEWS)
+    write_journal(path, pausing, more=[mark(2.5, 1), mark(5.0)])
+    with open_collection(path.parent) as collection:
+        assert "record-finish" in refused("record-finish", path)
+        collection.widen(collection.views_with(("bulb",)), "left", None)
+    summary = finish(path)
+    labels, names = read_scan(Path(summary.scans[0])).labels, read_protocol(path.parent).labels
+    assert names == ("sax_cca", "bulb", "no_view")
+    assert [names[n] for n in dict.fromkeys(labels[labels >= 0])] == ["no_view", "sax_cca"]
+    assert summary.labelled["no_view"] == (labels == 2).sum()
+
+
+def test_a_journal_is_not_finished_among_scans_of_other_views(path, refused):
+    write_protocol(path.parent, Protocol(views={"knee": "Knee"}, home="knee", sides=("right",)))
+    assert "other views" in refused("record-finish", write_journal(path))
 
 
 def test_force_and_camera_are_given_to_each_frame_and_never_made_up(path):

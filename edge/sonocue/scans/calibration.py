@@ -5,11 +5,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from sonocue.arrays import Floats, Image
 from sonocue.errors import InputError
+from sonocue.scans.rigid import are_rigid
 from sonocue.screen.box import Box, Size
 from sonocue.screen.gate import Picture
 from sonocue.screen.profile import SIZE_MM, SMALLEST_IMAGE
@@ -64,16 +64,6 @@ def lay_out(
     return Layout(region, steps, size_mm, squared(frame[None])[0])
 
 
-def is_rigid(matrices: Floats) -> NDArray[np.bool_]:
-    """Right-handed, with no scale or shear beyond a tracker's rounding."""
-    sane = (np.abs(matrices) < 1e6).all(axis=(1, 2))
-    matrices = np.where(sane[:, None, None], matrices, 0)
-    turns = matrices[:, :3, :3]
-    square = np.abs(turns @ turns.mT - np.eye(3)).max(axis=(1, 2)) < _RIGID_WITHIN
-    affine = np.abs(matrices[:, 3] - [0, 0, 0, 1]).max(axis=1) < 1e-4
-    return np.asarray(square & affine & (np.linalg.det(turns) > 0))
-
-
 def squared(matrices: Floats) -> Floats:
     """The nearest exactly rigid transforms."""
     exact = np.tile(np.eye(4), (len(matrices), 1, 1))
@@ -84,7 +74,7 @@ def squared(matrices: Floats) -> Floats:
 
 def screened(matrices: Floats) -> tuple[Floats, list[str]]:
     """Each pose, and its fault or an empty string. One with a fault is the identity."""
-    rigid, known = is_rigid(matrices), np.isfinite(matrices).all(axis=(1, 2))
+    rigid, known = are_rigid(matrices, _RIGID_WITHIN), np.isfinite(matrices).all(axis=(1, 2))
     faults = np.where(rigid, "", np.where(known, NOT_RIGID, BAD_POSE))
     return squared(np.where(rigid[:, None, None], matrices, np.eye(4))), faults.tolist()
 

@@ -120,7 +120,7 @@ def open_collection(root: Path) -> Iterator[Collection]:
     """One import at a time, so that the next can clear away what a killed one left."""
     was_there, scratch = root.exists(), root / ".importing"
     root.mkdir(parents=True, exist_ok=True)
-    with _locked(root):
+    with locked(root):
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
@@ -132,7 +132,8 @@ def open_collection(root: Path) -> Iterator[Collection]:
 
 
 @contextmanager
-def _locked(root: Path) -> Iterator[None]:
+def locked(root: Path) -> Iterator[None]:
+    """While it is held, nothing else adds a view or a label to the folder."""
     descriptor = os.open(root, os.O_RDONLY)
     try:
         try:

@@ -7,16 +7,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonocue.errors import InputError, one_line, require_one_of
+from sonocue.errors import InputError, require_one_of
 from sonocue.exam.protocol import NO_VIEW, Protocol
 from sonocue.scans.collection import Collection, Origin
 from sonocue.scans.format import UNLABELLED, Scan, ScanInfo
 from sonocue.scans.labels import Labels, read_labels
 from sonocue.scans.pieces import Piece, cut
 from sonocue.scans.plus import open_plus
+from sonocue.scans.recording.setup import read_model
 from sonocue.scans.source import Options, Source, Tracked, scan_name
 from sonocue.scans.tusrec import open_tusrec
 from sonocue.scans.video import open_video
+from sonocue.scans.writing import without_writing
 
 type Track = Callable[[Iterable[Tracked | str], int], Iterable[Tracked | str]]
 
@@ -66,6 +68,8 @@ class Importer:
         labels = self.labels.of(stem, source.count, (*self._views, NO_VIEW))
 
         frames = track(source.frames(), source.count)
+        if not (options.region or source.gated or source.simulated):
+            frames = without_writing(frames)
         pieces, dropped = cut(frames, collection.scratch / "images", options.longest_gap_s)
         if not pieces:
             causes = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
@@ -131,10 +135,7 @@ def _simulated(source: Source, options: Options) -> bool:
 
 
 def _given_protocol(path: Path, collection: Collection) -> Protocol:
-    try:
-        protocol = Protocol.model_validate_json(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} needs views, home and sides: {one_line(error)}") from error
+    protocol = read_model(Protocol, path)
     if collection.protocol not in (None, protocol):
         raise InputError(f"{collection.root} has another protocol: leave out --protocol.")
     return protocol

@@ -15,11 +15,10 @@ from sonocue.scans.calibration import (
     screened,
 )
 from sonocue.scans.sequence import Sequence, read_sequence
-from sonocue.scans.source import BAD_IMAGE, Options, Source, Tracked, require_no_text, scan_name
+from sonocue.scans.source import BAD_IMAGE, Options, Source, Tracked, scan_name
 from sonocue.screen.box import Box
 
 _TRACKER = "Tracker"
-_READ_EVERY = 30  # frames, for writing on the image
 
 
 def open_plus(path: Path, options: Options) -> Source:
@@ -43,8 +42,6 @@ def open_plus(path: Path, options: Options) -> Source:
     def frames() -> Iterator[Tracked | str]:
         for number, image in enumerate(sequence.images()):
             picture = layout.picture(image)
-            if not (options.region or origin) and number % _READ_EVERY == 0:
-                require_no_text(picture.image, picture.size_mm)
             fault = faults[number] if statuses.get(number, "OK") == "OK" else BAD_IMAGE
             pose = poses[number] @ layout.probe_to_sensor
             yield fault or Tracked(picture, pose, _seconds(times.get(number, "")))

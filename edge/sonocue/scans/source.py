@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonocue.arrays import Floats, Image
-from sonocue.errors import InputError
+from sonocue.arrays import Floats
 from sonocue.screen.box import Box
 from sonocue.screen.crop import Marker
 from sonocue.screen.gate import Picture
-from sonocue.screen.overlay import has_text
 
 MOST_FRAMES = 500_000
 BAD_IMAGE = "invalid image"
@@ -50,16 +48,9 @@ class Source:
     side: str | None = None
     subject: str | None = None
     simulated: bool | None = None
+    gated: bool = False  # its frames have been cropped and checked as a screen's are
 
 
 def scan_name(file_name: str) -> str:
     """Without extensions, but with any other dots: `fCal2.0.igs.mha` is `fCal2.0`."""
     return Path(file_name).stem.removesuffix(".igs").removesuffix(".seq")
-
-
-def require_no_text(image: Image, size_mm: tuple[float, float]) -> None:
-    if has_text(image, size_mm[0] / image.shape[1]):
-        raise InputError(
-            "Its images show writing, which may be a patient's name: "
-            "give the B-mode image's pixels with --region LEFT,TOP,WIDTH,HEIGHT."
-        )

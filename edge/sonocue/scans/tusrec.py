@@ -8,7 +8,7 @@ import numpy as np
 from sonocue.capture.frame import MAX_PIXELS
 from sonocue.errors import InputError, one_line
 from sonocue.scans.calibration import lay_out, read_tusrec_calibration, screened
-from sonocue.scans.source import MOST_FRAMES, Options, Source, Tracked, require_no_text
+from sonocue.scans.source import MOST_FRAMES, Options, Source, Tracked
 from sonocue.screen.box import Box
 
 # TUS-REC counts its pixels from 1.
@@ -49,8 +49,6 @@ def open_tusrec(path: Path, options: Options) -> Source:
         with h5py.File(path, rdcc_nbytes=128 << 20) as file:  # a chunk may span many frames
             for number, image in enumerate(file["frames"]):
                 picture = layout.picture(image)
-                if not options.region and not number:
-                    require_no_text(picture.image, picture.size_mm)
                 pose = poses[number] @ layout.probe_to_sensor
                 yield faults[number] or Tracked(picture, pose, number / options.fps)
 

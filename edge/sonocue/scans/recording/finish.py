@@ -9,9 +9,10 @@ import numpy as np
 
 from sonocue.arrays import Floats, Ints
 from sonocue.device.files import sync
-from sonocue.errors import InputError, StorageError, noting
+from sonocue.errors import BusyError, InputError, StorageError, noting
 from sonocue.exam.protocol import Protocol
 from sonocue.geometry import length_mm, motion_between
+from sonocue.scans.collection import locked
 from sonocue.scans.format import (
     PROTOCOL_FILE,
     UNLABELLED,
@@ -23,7 +24,7 @@ from sonocue.scans.format import (
 )
 from sonocue.scans.recording.extras import contact_forces_n, write_camera
 from sonocue.scans.recording.lag import estimate_lag_s, is_mirrored, neighbours
-from sonocue.scans.recording.setup import Calibration
+from sonocue.scans.recording.setup import Calibration, Setup
 from sonocue.scans.recording.take import Take, open_take
 
 _LONGEST_PAUSE_S = 1.0  # in the video
@@ -131,14 +132,30 @@ def _labels(take: Take, times_s: Floats, poses: Floats) -> Ints:
     return labels
 
 
+def _renumbered(labels: Floats | Ints, setup: Setup, root: Path) -> Ints:
+    """As the folder numbers them now: an import may have added views, which moves `no_view`."""
+    if not (root / PROTOCOL_FILE).exists():
+        write_protocol(root, setup.protocol)
+    now = read_protocol(root)
+    if setup.side not in now.sides or not setup.protocol.views.keys() <= now.views.keys():
+        raise InputError(
+            f"{root} holds scans of other views or sides: move the journal to another folder, "
+            "and give it to `sonocue record-finish`."
+        )
+    found = np.full(len(labels), UNLABELLED, np.int16)
+    for number, name in enumerate(setup.protocol.labels):
+        found[labels == number] = now.labels.index(name)
+    return found
+
+
 def _write(
     take: Take, path: Path, pieces: dict[Path, Ints], arrays: dict[str, Floats | Ints], at_s: Floats
 ) -> None:
     """No scan appears until all are written."""
     declared = take.setup.model_dump(include={"subject", "side", "simulated"})
     try:
-        adopt(path.parent, take.setup.protocol)
-        with ExitStack() as drafts:
+        with locked(path.parent), ExitStack() as drafts:
+            arrays = arrays | {"labels": _renumbered(arrays["labels"], take.setup, path.parent)}
             for folder, rows in pieces.items():
                 info = ScanInfo(**declared, size_mm=take.sizes_mm[rows[0]].tolist())
                 draft = drafts.enter_context(drafting(folder, info))
@@ -151,6 +168,8 @@ def _write(
                 for file in (*draft.iterdir(), draft):
                     sync(file)
         sync(path.parent)
+    except BusyError as error:
+        raise BusyError(f"{error} Then run `sonocue record-finish {path}`.") from error
     except OSError as error:
         raise StorageError(
             f"The scans cannot be written ({error.strerror or error}), but the journal is safe: "

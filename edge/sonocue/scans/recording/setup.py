@@ -5,10 +5,12 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+from scipy.linalg import block_diag
 
 from sonocue.arrays import Floats
 from sonocue.errors import InputError, field_problem
 from sonocue.exam.protocol import Protocol
+from sonocue.scans.rigid import are_rigid
 
 SUBJECT = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$"  # it names files
 
@@ -16,15 +18,8 @@ type _Three[T] = Annotated[list[T], Field(min_length=3, max_length=3)]
 type _Four[T] = Annotated[list[T], Field(min_length=4, max_length=4)]
 
 
-def is_rotation(matrix: Floats) -> bool:
-    if not (np.abs(matrix) < 2).all():
-        return False
-    return bool(np.abs(matrix @ matrix.T - np.eye(3)).max() < 2e-3 and np.linalg.det(matrix) > 0)
-
-
 def is_rigid(pose: Floats) -> bool:
-    within_reach = (np.abs(pose[:3, 3]) < 1e6).all()
-    return bool(within_reach and is_rotation(pose[:3, :3]) and (pose[3] == [0, 0, 0, 1]).all())
+    return bool(are_rigid(pose[None], 2e-3)[0])
 
 
 class Calibration(BaseModel):
@@ -37,7 +32,7 @@ class Calibration(BaseModel):
     def _is_rigid(self) -> Calibration:
         if not is_rigid(np.array(self.probe_to_marker)):
             raise ValueError("probe_to_marker must be rigid and right-handed, row by row")
-        if self.force_to_probe and not is_rotation(np.array(self.force_to_probe)):
+        if self.force_to_probe and not is_rigid(block_diag(self.force_to_probe, 1)):
             raise ValueError("force_to_probe must be a right-handed rotation")
         return self
 
