@@ -7,10 +7,12 @@ from pathlib import Path
 import cv2
 import h5py
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydicom.uid import UltrasoundMultiFrameImageStorage
 
 from sonocue.errors import InputError
 from sonocue.geometry import to_matrix
@@ -171,6 +173,8 @@ def test_nothing_is_guessed(refused):
     assert "leave out --side" in refused(*USUAL, "c.mha", "--side", "right")
     write_xml("probe.xml", ("Image", "Probe", RIGID @ SCALE @ np.diag([1e-3, 1e-3, 1, 1])))
     assert "millimetres" in refused(*USUAL, "a.mha")
+    write_xml("probe.xml", ("Image", "Probe", SCALE), ("Image", "Probe", RIGID @ SCALE))
+    assert "two Transforms" in refused(*USUAL, "a.mha")
     assert not Path("out").exists()
 
 
@@ -199,6 +203,27 @@ def test_writing_on_the_image_is_not_stored(refused, imported, corner, scale, pi
     assert not Path("out").exists()
     imported("a.mha", "--region", "0,100,640,380")
     assert not scans()[0].images.any()
+
+
+@pytest.mark.parametrize(("frames", "status"), [([0, 1, 10], 0), ([0, 1, 2], 1)])
+def test_writing_must_last_three_frames_as_speckle_can_pass_for_it(command, frames, status):
+    images = np.zeros((COUNT, 100, 200), np.uint8)
+    for number in frames:
+        cv2.putText(images[number], "PATIENT", (40, 50), cv2.FONT_HERSHEY_SIMPLEX, 0.5, 255)
+    write_xml("probe.xml", ("Image", "Probe", np.diag([0.3, 0.3, 1, 1])))
+    assert command(*USUAL, write_plus("a.mha", images=images))[0] == status
+
+
+def test_a_loop_that_states_no_times_is_given_no_guessed_rate(refused):
+    loop = pydicom.Dataset()
+    loop.SOPClassUID, loop.SOPInstanceUID = UltrasoundMultiFrameImageStorage, "1.2.3"
+    loop.set_pixel_data(np.zeros((3, 64, 64), np.uint8), "MONOCHROME2", 8)
+    loop.save_as("a.dcm", enforce_file_format=True)
+    Path("a.csv").write_text("time_s,x_mm,y_mm,z_mm,qx,qy,qz,qw\n0,0,0,0,0,0,0,1\n1,9,0,0,0,0,0,1")
+    Path("c.json").write_text(json.dumps({"probe_to_marker": RIGID.tolist()}))
+    arguments = "a.dcm", "--calibration", "c.json", "--marker", "left", "--size-mm", "38x40"
+    assert "--fps" in refused(*USUAL, *arguments)
+    assert "No linear image" in refused(*USUAL, *arguments, "--fps", 30)
 
 
 def test_importing_again_changes_nothing_and_later_labels_are_added(imported, refused):

@@ -58,7 +58,10 @@ def import_scans(
     marker: MarkerOption = None,
     size_mm: SizeOption = None,
     region: RegionOption = None,
-    fps: Annotated[float, typer.Option(min=1, max=240, help="If a file states no times.")] = 20,
+    fps: Annotated[
+        float | None,
+        typer.Option(min=1, max=240, help="If a file states no times.", show_default="TUS-REC: 20"),
+    ] = None,
     longest_gap_s: Annotated[
         float, typer.Option(min=0, help="A longer hole splits a file into two scans.")
     ] = 0.5,
@@ -69,7 +72,7 @@ def import_scans(
     from sonocue.scans.importer import Importer
     from sonocue.scans.source import Options
 
-    if not math.isfinite((start_s or 0) + fps + longest_gap_s):
+    if not math.isfinite((start_s or 0) + (fps or 0) + longest_gap_s):
         raise InputError("--start-s, --fps and --longest-gap-s each take a number.")
     if profile and (marker or size_mm or region):
         raise InputError("A profile has the marker, size and region: give it or them, not both.")

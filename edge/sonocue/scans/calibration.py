@@ -95,6 +95,10 @@ def read_plus_calibration(path: Path) -> tuple[dict[str, Floats], Box | None]:
             (link.attrib["From"], link.attrib["To"], parse_matrix(link.get("Matrix", "")))
             for link in root.iterfind(".//CoordinateDefinitions/Transform[@From][@To]")
         ]
+        last = {(start, end): matrix for start, end, matrix in links}
+        for start, end, matrix in links:
+            if not np.array_equal(matrix, last[start, end], equal_nan=True):
+                raise ValueError(f"it has two Transforms from {start} to {end}")
         fixed: dict[str, Floats] = {"Image": np.eye(4)}
         for start, end, matrix in links * len(links[:8]):
             if start in fixed and end not in fixed:

@@ -26,7 +26,7 @@ class Options:
     profile: Path | None = None
     poses: Path | None = None
     start_s: float | None = None
-    fps: float = 20.0
+    fps: float | None = None
     longest_gap_s: float = 0.5
 
 

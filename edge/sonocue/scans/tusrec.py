@@ -11,6 +11,7 @@ from sonocue.scans.calibration import lay_out, read_tusrec_calibration, screened
 from sonocue.scans.source import MOST_FRAMES, Options, Source, Tracked
 from sonocue.screen.box import Box
 
+_FPS = 20.0  # the challenge's own
 # TUS-REC counts its pixels from 1.
 _FROM_ONE = np.array([[1.0, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0], [0, 0, 0, 1]])
 
@@ -50,6 +51,6 @@ def open_tusrec(path: Path, options: Options) -> Source:
             for number, image in enumerate(file["frames"]):
                 picture = layout.picture(image)
                 pose = poses[number] @ layout.probe_to_sensor
-                yield faults[number] or Tracked(picture, pose, number / options.fps)
+                yield faults[number] or Tracked(picture, pose, number / (options.fps or _FPS))
 
     return Source(count, frames)

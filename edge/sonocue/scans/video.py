@@ -1,5 +1,6 @@
 """A video of the scanner's screen, with a tracker's log. Only the B-mode image is kept."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -27,7 +28,7 @@ _FROZEN_S = 0.5  # a scanner may repeat an image for less, as it is slower than 
 
 
 def open_video(path: Path, options: Options) -> Source:
-    recording = open_recording(path, options.fps)
+    recording = _timed(open_recording(path, options.fps or math.nan))
     log = options.poses or path.with_suffix(".csv")
     if not options.poses and not log.exists():
         raise InputError(f"A video needs its poses: give --poses, or put {log.name} beside it.")
@@ -86,6 +87,18 @@ def live_pictures(
         yield frame.t, None
         held.clear()
     yield from held
+
+
+def _timed(recording: Recording) -> Recording:
+    """A guess at the rate would give each frame the pose of another moment."""
+
+    def frames() -> Iterator[Frame]:
+        for number, frame in enumerate(recording):
+            if math.isnan(frame.t):
+                raise InputError(f"Frame {number} has no time of its own: give the rate as --fps.")
+            yield frame
+
+    return Recording(recording.path, recording.count, frames)
 
 
 def _profile(recording: Recording, options: Options) -> Profile:

@@ -12,6 +12,7 @@ from sonocue.screen.decode import shrink
 from sonocue.screen.overlay import has_text
 
 _READ_EVERY = 10  # of the frames that are kept
+_LASTING = 3  # frames: speckle passes for print now and then, but not for long
 _PIXEL_MM = 1 / 3  # what `has_text` is tuned for: the size of print owes nothing to the depth
 _LARGE = 240  # pixels each way; halving a smaller image makes its speckle as thin as print
 
@@ -23,16 +24,20 @@ def has_writing(image: Image) -> bool:
 
 
 def without_writing(frames: Iterable[Tracked | str]) -> Iterator[Tracked | str]:
-    kept = 0
+    kept = running = 0
     for frame in frames:
         if isinstance(frame, Tracked):
-            if kept % _READ_EVERY == 0 and has_writing(frame.picture.image):
-                raise InputError(
-                    "Its images show writing, which may be a patient's name: "
-                    "give the B-mode image's pixels with --region LEFT,TOP,WIDTH,HEIGHT."
-                )
+            if running or kept % _READ_EVERY == 0:
+                running = running + 1 if has_writing(frame.picture.image) else 0
+            if running == _LASTING:
+                break
             kept += 1
         yield frame
+    if running:
+        raise InputError(
+            "Its images show writing, which may be a patient's name: "
+            "give the B-mode image's pixels with --region LEFT,TOP,WIDTH,HEIGHT."
+        )
 
 
 def _with_rim(image: Image) -> Image:
