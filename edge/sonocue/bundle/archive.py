@@ -1,6 +1,5 @@
 """The bundle file: a zip of data, with a hash for each member."""
 
-import hashlib
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from zipfile import ZIP_ZSTANDARD, ZipFile, ZipInfo
 
 from sonocue.bundle.manifest import CARD, CLIPS, ENCODER, EXAMINER, MANIFEST, Manifest
 from sonocue.bundle.members import open_members
+from sonocue.device.files import file_hash
 from sonocue.encoder.examiner import Examiner
 from sonocue.encoder.onnx import OnnxEncoder
 from sonocue.encoder.provider import Provider
@@ -81,8 +81,3 @@ def bundle_id(path: Path) -> str:
     """What a box calls this bundle. Signing does not change it."""
     with open_members(path) as members:
         return members.id
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

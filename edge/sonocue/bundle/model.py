@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sonocue.bundle.archive import DEMO_BUNDLE, file_hash, open_bundle, open_folder
+from sonocue.bundle.archive import DEMO_BUNDLE, open_bundle, open_folder
 from sonocue.bundle.manifest import CARD, MANIFEST, Manifest
 from sonocue.bundle.members import manifest_id, open_members, parse_manifest
 from sonocue.bundle.record import DEMO, Entry
 from sonocue.bundle.signature import key_id
+from sonocue.device.files import file_hash
 from sonocue.encoder.provider import Provider
 from sonocue.errors import InputError
 from sonocue.guide import Guide

@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sonocue.cli.console import JsonOption, PortOption, notes, print_json, results
-from sonocue.cli.screen import DEFAULT_STATE, GrabberOption, StateOption, own_profile
+from sonocue.cli.screen import (
+    DEFAULT_STATE,
+    CollarOption,
+    GrabberOption,
+    OwnProfileOption,
+    StateOption,
+    own_profile,
+)
 from sonocue.errors import InputError, StorageError
 
 if TYPE_CHECKING:
@@ -46,14 +53,9 @@ def record(
     ] = None,
     lag_ms: LagOption = None,
     simulated: Annotated[bool, typer.Option("--simulated", help="It is not a person.")] = False,
-    profile: Annotated[
-        Path | None, typer.Option(help="The scanner's profile.", show_default="the box's own")
-    ] = None,
+    profile: OwnProfileOption = None,
     grabber: GrabberOption = None,
-    collar: Annotated[
-        str | None,
-        typer.Option(metavar="PORT", help="The collar's serial port.", show_default="found by USB"),
-    ] = None,
+    collar: CollarOption = None,
     port: PortOption = 8750,
     state: StateOption = DEFAULT_STATE,
     as_json: JsonOption = False,

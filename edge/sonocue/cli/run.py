@@ -3,13 +3,18 @@
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sonocue.cli.console import BundleOption, PortOption, notes, results
-from sonocue.cli.screen import DEFAULT_STATE, GrabberOption, StateOption
+from sonocue.cli.screen import (
+    DEFAULT_STATE,
+    CollarOption,
+    GrabberOption,
+    OwnProfileOption,
+    StateOption,
+)
 from sonocue.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,14 +22,9 @@ if TYPE_CHECKING:
 
 
 def run(
-    profile: Annotated[
-        Path | None, typer.Option(help="The scanner's profile.", show_default="the box's own")
-    ] = None,
+    profile: OwnProfileOption = None,
     grabber: GrabberOption = None,
-    collar: Annotated[
-        str | None,
-        typer.Option(metavar="PORT", help="The collar's serial port.", show_default="found by USB"),
-    ] = None,
+    collar: CollarOption = None,
     port: PortOption = 8750,
     https_port: Annotated[
         int | None,

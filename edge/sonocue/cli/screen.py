@@ -16,6 +16,13 @@ DEFAULT_STATE = Path("~/.local/state/sonocue")
 StateOption = Annotated[
     Path, typer.Option(metavar="DIR", envvar="SONOCUE_STATE", help="This box's own files.")
 ]
+OwnProfileOption = Annotated[
+    Path | None, typer.Option(help="The scanner's profile.", show_default="the box's own")
+]
+CollarOption = Annotated[
+    str | None,
+    typer.Option(metavar="PORT", help="The collar's serial port.", show_default="found by USB"),
+]
 GrabberOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Part of its name under /dev/v4l, if there are several."),

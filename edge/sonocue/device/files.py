@@ -1,12 +1,14 @@
 """Write a file so that a pulled plug leaves the old one or the new one."""
 
+import fcntl
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sonocue.errors import InputError
+from sonocue.errors import BusyError, InputError
 
 SCRATCH = ".sonocue-"
 
@@ -36,3 +38,22 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def locking(folder: Path, busy: str) -> Iterator[None]:
+    """One program at a time, or a BusyError. The lock goes with the process that holds it."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise BusyError(busy) from error
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

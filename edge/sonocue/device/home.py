@@ -1,7 +1,5 @@
 """The folder that holds all of one box's own files."""
 
-import fcntl
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +9,12 @@ from sonocue.device.access import read_known, reset_access
 from sonocue.device.allowed import ALLOWED
 from sonocue.device.audit import OLDER, Audit
 from sonocue.device.certificate import fingerprint, make_certificate
-from sonocue.device.files import SCRATCH
+from sonocue.device.files import SCRATCH, locking
 from sonocue.device.keys import Keys
 from sonocue.device.label import Label
 from sonocue.device.records import read_record, set_aside_if_damaged, write_record
 from sonocue.device.settings import Settings
-from sonocue.errors import BusyError, InputError, noting
+from sonocue.errors import InputError, noting
 
 CONSOLE = "console"
 
@@ -31,22 +29,15 @@ class Home:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """One program at a time keeps this box. The lock goes with the process that holds it."""
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise BusyError(
-                    f"The box in {self.folder} is running: stop it first, "
-                    "with `sudo systemctl stop sonocue` if it is installed."
-                ) from error
+        busy = (
+            f"The box in {self.folder} is running: stop it first, "
+            "with `sudo systemctl stop sonocue` if it is installed."
+        )
+        with locking(self.folder, busy):
             for left in self.folder.glob(f"{SCRATCH}*"):  # by a power cut, and maybe a secret
                 shutil.rmtree(left, ignore_errors=True)
             yield
-        finally:
-            os.close(descriptor)
 
     def settings(self) -> Settings:
         return read_record(

@@ -1,10 +1,8 @@
 """Adds to a folder of scans, without changing the meaning of anything in it."""
 
-import fcntl
-import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +10,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from sonocue.arrays import Floats
-from sonocue.device.files import replacing, sync
-from sonocue.errors import BusyError, InputError, one_line
+from sonocue.device.files import locking, replacing, sync
+from sonocue.errors import InputError, one_line
 from sonocue.exam.protocol import Protocol
 from sonocue.scans.format import (
     PROTOCOL_FILE,
@@ -131,18 +129,9 @@ def open_collection(root: Path) -> Iterator[Collection]:
                 root.rmdir()
 
 
-@contextmanager
-def locked(root: Path) -> Iterator[None]:
+def locked(root: Path) -> AbstractContextManager[None]:
     """While it is held, nothing else adds a view or a label to the folder."""
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BusyError(f"Another command is filling {root}: wait for it to end.") from None
-        yield
-    finally:
-        os.close(descriptor)
+    return locking(root, f"Another command is filling {root}: wait for it to end.")
 
 
 def _origin(path: Path) -> Origin:

@@ -55,18 +55,14 @@ def read_protocol(root: Path) -> Protocol:
 
 def write_scan(folder: Path, scan: Scan) -> None:
     """The folder appears whole or not at all."""
-    draft = folder.with_name(f".{folder.name}")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    for name in _ARRAYS:
-        np.save(draft / f"{name}.npy", getattr(scan, name))
-    (draft / _INFO_FILE).write_text(scan.info.model_dump_json(indent=2), "utf-8")
-    draft.rename(folder)
+    with drafting(folder, scan.info) as draft:
+        for name in _ARRAYS:
+            np.save(draft / f"{name}.npy", getattr(scan, name))
 
 
 @contextmanager
 def drafting(folder: Path, info: ScanInfo) -> Iterator[Path]:
-    """For a scan too long to hold. Fill the hidden folder, which is renamed if all goes well."""
+    """A hidden folder to fill with arrays, which is renamed if all goes well."""
     draft = folder.with_name(f".{folder.name}")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)

@@ -1,12 +1,12 @@
 """From other systems' files to a folder of scans."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sonocue.device.files import file_hash
 from sonocue.errors import InputError, require_one_of
 from sonocue.exam.protocol import NO_VIEW, Protocol
 from sonocue.scans.collection import Collection, Origin
@@ -57,8 +57,7 @@ class Importer:
     def add(self, path: Path, track: Track = lambda frames, _: frames) -> Imported:
         """Nothing is written unless the whole file can be read."""
         collection, options, stem = self._collection, self._options, scan_name(path.name)
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = file_hash(path)
         source = _OPENERS.get(path.suffix.lower(), open_video)(path, options)
         side, simulated = self._side(source), _simulated(source, options)
         subject = options.subject or source.subject
