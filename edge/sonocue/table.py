@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice, product
@@ -20,7 +21,8 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
-_PLAIN = str.maketrans("\N{MINUS SIGN}\N{NBSP}\N{NNBSP}", "-  ")
+_PLAIN = str.maketrans("\N{MINUS SIGN}\N{NBSP}\N{NNBSP}‘’“”", "-  ''\"\"")  # noqa: RUF001
+_PLAIN |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # the full-width forms of ASCII
 
 
 class Table:
@@ -51,7 +53,7 @@ class Table:
 
     def number(self, cell: str) -> float:
         """With a decimal point or comma. A table keeps to one, so 1,234 is never read two ways."""
-        text = cell.lower().translate(_PLAIN)
+        text = folded(cell)
         marks = [mark for mark in self._marks if _NUMBERS[mark].fullmatch(text)]
         if not marks:
             if any(pattern.fullmatch(text) for pattern in _NUMBERS.values()):
@@ -63,6 +65,12 @@ class Table:
         if len(marks) == 1:
             self._marks = marks[0]
         return float(re.sub(rf"[^\de+\-{marks[0]}]", "", text).replace(",", "."))
+
+
+def folded(text: str) -> str:
+    """The same in any case, and whichever keyboard, autocorrection or file system spelled it."""
+    plain = text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN)
+    return plain.casefold()
 
 
 @contextmanager
@@ -87,13 +95,20 @@ def open_table(
 def _header(
     lines: list[str], layouts: Sequence[tuple[str, ...]]
 ) -> tuple[int, str, list[str], tuple[str, ...]]:
+    if not any(map(str.strip, lines)):
+        raise ValueError("it is empty: save it again")
+    most, fault = 1, ""  # one column's name may be a word of the title
     for (number, line), separator in product(enumerate(lines, 1), _SEPARATORS):
         header = list(map(_key, next(csv.reader([line[:10_000]], delimiter=separator), [])))
         for layout in layouts:
-            if all(header.count(column) == 1 for column in layout):
+            wrong = [column for column in layout if header.count(column) != 1]
+            if not wrong:
                 return number, separator, header, layout
+            if (right := len(layout) - len(wrong)) > most:
+                has = "repeats" if wrong[0] in header else "lacks"
+                most, fault = right, f"line {number} {has} the column {wrong[0]}: "
     wanted = ", or of ".join(", ".join(layout) for layout in layouts)
-    raise ValueError(f"it needs a header with each of {wanted}, once")
+    raise ValueError(f"{fault}it needs a header with each of {wanted}, once")
 
 
 def _key(cell: str) -> str:

@@ -159,6 +159,10 @@ def test_bad_frames_are_dropped_and_counted_and_a_long_hole_splits_the_scan(impo
     }
     assert [scan.labels.tolist() for scan in scans()] == [[-1, -1, 0, 0, 0], [0, -1, -1, -1, -1]]
     assert {scan.info.subject for scan in scans()} == {"a"}
+    first, second = (
+        json.loads(Path(f"out/{n}/source.json").read_text()) for n in ("a", "a.from14")
+    )
+    assert (first["sha256"], first["name"]) == (second["sha256"], second["name"])
     assert all(np.allclose(specks(scan), SPECK) for scan in scans())
 
 
@@ -279,6 +283,53 @@ def test_a_refused_file_does_not_hold_up_the_others(command):
     status, out, errors = command(*USUAL, "cut.mha", "absent.mha", "a.mha", "--real", "--json")
     assert (status, len(errors.splitlines()), len(scans())) == (1, 2, 1)
     assert "cut short" in json.loads(out)["refused"]["cut.mha"]
+
+
+def test_json_is_printed_when_every_file_is_refused_and_each_has_its_cause(command):
+    Path("empty").mkdir()
+    status, out, _ = command(*USUAL, "empty", "absent.mha", "probe.xml", "--json")
+    result = json.loads(out)
+    assert (status, result["frames"], result["files"]) == (1, 0, [])
+    assert "a folder with no PLUS" in result["refused"]["empty"]
+    assert result["refused"]["absent.mha"].startswith("Cannot open absent.mha (No such file")
+    assert "not a recording" in result["refused"]["probe.xml"]
+
+
+def test_a_folder_stands_for_its_recordings(imported, refused):
+    write_plus("a.igs.mha"), write_plus("b.nrrd", seed=1), Path("._a.igs.mha").touch()
+    assert "--out of `sonocue scans import`" in refused("scans", "info", ".")
+    assert "is a file" in refused(*USUAL, ".", "--out", "probe.xml")
+    result = imported(".", *labels("b,0,1,knee\n"))
+    assert [(f["file"], f["labelled"]) for f in result["files"]] == [
+        ("a.igs.mha", 0),
+        ("b.nrrd", 2),
+    ]
+    assert "is one scan" in refused("scans", "info", "out/a")
+
+
+def test_a_given_size_checks_the_calibration(imported, refused):
+    assert "38.4x38.4 mm" in refused(*USUAL, write_plus("a.mha"), "--size-mm", "38x50")
+    imported("a.mha", "--size-mm", "38x40")
+    assert scans()[0].info.size_mm == pytest.approx((38.4, 38.4))
+
+
+def test_labels_that_lost_their_leading_zeros_are_refused(imported, refused):
+    files = write_plus("007.mha"), write_plus("100.mha", seed=1)
+    assert "leading zeros" in refused(*USUAL, *files, *labels("7,0,1,knee\n100,0,1,knee\n"))
+    imported(*files, *labels("7,0,1,knee\n007,0,1,knee\n"))
+
+
+def test_a_lab_with_no_sides_is_told_of_slips_in_its_views(command, refused):
+    rows = "a,0,6,long axis\na,7,7,Long-axis\na,8,8,no view\na,9,9,short axis\n"
+    late = {"Seq_Frame0019_Timestamp": "200"}
+    arguments = *USUAL[:6], write_plus("a.mha", fields=late), *labels(rows), "--real"
+    assert "no sides" in refused(*arguments)
+    _, out, errors = command(*arguments, "--side", "front")
+    assert "2 added. It was split" in out
+    slips = ["'Long-axis' and 'long axis'", "'no view' and 'no_view'"]
+    assert [line.partition(" count")[0] for line in errors.splitlines()] == slips
+    listing = command("scans", "info", "out")[1]
+    assert all(words in listing for words in (*slips, "labelled long axis, so"))
 
 
 @pytest.mark.parametrize("name", ["a.mha", "a.nrrd"])

@@ -86,13 +86,13 @@ def test_a_video_is_cropped_to_its_image_and_gets_its_poses(command, refused, tm
     (tmp_path / "probe.json").write_text(json.dumps({"probe_to_marker": to_sensor.tolist()}))
 
     out = tmp_path / "out"
-    arguments = ["scans", "import", tmp_path / "a.mp4", "--out", out, "--side", "right", "--json"]
+    arguments = ["scans", "import", tmp_path / "a.mp4", "--out", out, "--side", "right"]
     assert "--calibration" in refused(*arguments)
     arguments += ["--calibration", tmp_path / "probe.json"]
     assert "--start-s" in refused(*arguments)
     arguments += ["--start-s", 70]
     assert "--marker" in refused(*arguments)
-    result = json.loads(command(*arguments, "--marker", "left", "--size-mm", "38x40")[1])
+    result = json.loads(command(*arguments, "--marker", "left", "--size-mm", "38x40", "--json")[1])
     assert (result["frames"], result["dropped_by_reason"]) == (17, {"invalid pose": 7})
 
     scans = [read_scan(folder) for folder in scan_folders(out)]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sonocue.errors import InputError
 from sonocue.geometry import to_matrix
+from sonocue.scans.calibration import read_tusrec_calibration
 from sonocue.scans.interpolate import poses_at
 from sonocue.scans.labels import read_labels
 from sonocue.scans.pose_table import read_poses
@@ -64,7 +65,16 @@ def test_poses_read_the_same_however_they_are_saved(
         (POSES + "0,5,1,2,0,0,0,0,0,1", "line 2, there are more cells"),
         (POSES + "0,5 mm,0,0,0,0,0,1", "line 2, '5 mm' is not a number"),
         (POSES + "0,0,0,0,0,0,0,1\n0,9,0,0,0,0,0,1", "two poses at 0 s"),
-        (POSES + "0,0,0,0,10,20,30,1\n1,9,0,0,10,20,30,1", "unit quaternions"),
+        (
+            POSES + "0,0,0,0,10,20,30,1\n1,9,0,0,10,20,30,1",
+            "2 with a quaternion not of unit length",
+        ),
+        (POSES + "0,0,,0,0,0,0,1\n1,9,,0,0,0,0,1", "2 with no y_mm"),
+        (POSES.replace("qw", "qw,status") + "0,0,0,0,0,0,0,1,\n", "1 with no status"),
+        (POSES, "too few rows"),
+        ("Log\n" + POSES.replace(",qy", ""), "line 2 lacks the column qy"),
+        (POSES.replace("qw", "qw,QX"), "line 1 repeats the column qx"),
+        ("\n", "it is empty"),
     ],
 )
 def test_doubtful_poses_are_refused(saved, text, cause):
@@ -85,9 +95,46 @@ def test_labels_name_any_views_in_any_case(saved):
     assert labels.of("a", 5, ("Épaule", "no_view")).tolist() == [0, 0, 0, -1, 1]
 
 
-@pytest.mark.parametrize("row", ["a,1.000,2000,v", "a,1.5,2,v", "a,-1,2,v", "a,3,2,v", "a,1,2,"])
-def test_doubtful_labels_are_refused(saved, row):
-    with pytest.raises(InputError, match="line 2"):
+def test_tables_read_the_same_from_any_keyboard(saved):
+    def wide(text):
+        return "".join(chr(ord(letter) + 0xFEE0) for letter in text)
+
+    text = f"é,{wide('10')},1\N{NBSP}200,Morison's\ne\N{COMBINING ACUTE ACCENT},1'201,1 202,"
+    labels = read_labels(saved(LABELS + text + "Morison\N{RIGHT SINGLE QUOTATION MARK}s"))
+    assert labels.views == ("Morison's",)
+    found = labels.of("E\N{COMBINING ACUTE ACCENT}", 1300, labels.views)
+    assert np.flatnonzero(found == 0).tolist() == list(range(10, 1203))
+    rows = f"0,0,0,0,0,0,0,1,{wide('OK')}\n{wide('1.5')},9,0,0,0,0,0,1,OK"
+    assert read_poses(saved(POSES.replace("qw", "qw,status") + rows))[0].tolist() == [0, 1.5]
+
+
+def test_a_tusrec_calibration_may_be_quoted_but_not_incomplete(saved):
+    row = '"1","\N{MINUS SIGN}0.5","0","2"\n'
+    assert (read_tusrec_calibration(saved(8 * row)) == [1, -0.5, 0, 2]).all()
+    with pytest.raises(InputError, match="has 7 rows of four"):
+        read_tusrec_calibration(saved(7 * row + "1,NaN,0,2"))
+
+
+def test_views_that_a_folder_tells_apart_stay_apart(saved):
+    known = ("a'", "a\N{RIGHT SINGLE QUOTATION MARK}")
+    assert read_labels(saved(LABELS + f"s,0,0,{known[0]}\ns,1,1,{known[1]}"), known).views == known
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("a,1.000,2000,v", "thousands or decimals"),
+        ('a,0,"1,200",v', "thousands or decimals"),
+        ("a,1.5,2,v", "not a frame"),
+        ("a,1 2,20,v", "not a frame"),
+        ("a,-1,2,v", "not a frame"),
+        ("a,3,2,v", "swap them"),
+        ("Total,1,2,", "no view:"),
+        ("a,1,,v", "no last_frame:"),
+    ],
+)
+def test_doubtful_labels_are_refused(saved, row, cause):
+    with pytest.raises(InputError, match=f"line 2, .*{cause}"):
         read_labels(saved(LABELS + row))
 
 

@@ -12,7 +12,6 @@ from rich.progress import Progress
 from rich.table import Table
 
 from sonocue.cli.console import JsonOption, notes, print_json, results
-from sonocue.cli.recording import MarkerOption, ProfileOption, RegionOption, SizeOption
 from sonocue.cli.screen import parse_box, parse_marker, parse_size
 from sonocue.device.files import require_new
 from sonocue.errors import InputError, one_line
@@ -26,7 +25,9 @@ scans_app = typer.Typer(help="Import tracked scans for training, and see what a 
 
 @scans_app.command("import")
 def import_scans(
-    files: Annotated[list[Path], typer.Argument(help="PLUS .mha or .nrrd, TUS-REC .h5, or video.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="PLUS .mha or .nrrd, TUS-REC .h5, video, or their folder.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make, or add to.")],
     calibration: Annotated[
         Path | None, typer.Option(help="PLUS's XML, TUS-REC's CSV, or a video's JSON.")
@@ -34,7 +35,9 @@ def import_scans(
     labels: Annotated[
         Path | None, typer.Option(help="A CSV of scan,first_frame,last_frame,view.")
     ] = None,
-    side: Annotated[str | None, typer.Option(help="The patient's side, such as left.")] = None,
+    side: Annotated[
+        str | None, typer.Option(help="Such as left. With no sides, one word for all.")
+    ] = None,
     simulated: Annotated[
         bool | None,
         typer.Option("--simulated/--real", help="Unless told, they count as simulated."),
@@ -54,10 +57,17 @@ def import_scans(
     start_s: Annotated[
         float | None, typer.Option(help="Video: its first frame's time, on the poses' clock.")
     ] = None,
-    profile: ProfileOption = None,
-    marker: MarkerOption = None,
-    size_mm: SizeOption = None,
-    region: RegionOption = None,
+    profile: Annotated[Path | None, typer.Option(help="Video: the scanner's profile.")] = None,
+    marker: Annotated[
+        str | None, typer.Option(help="Video, TUS-REC: the marker's side, left or right.")
+    ] = None,
+    size_mm: Annotated[
+        str | None,
+        typer.Option(metavar="WxD", help="Video: the image's size. Others are checked against it."),
+    ] = None,
+    region: Annotated[
+        str | None, typer.Option(metavar="L,T,W,H", help="The image's pixels, to crop to.")
+    ] = None,
     fps: Annotated[
         float | None,
         typer.Option(min=1, max=240, help="If a file states no times.", show_default="TUS-REC: 20"),
@@ -69,9 +79,11 @@ def import_scans(
 ) -> None:
     """Convert tracked scans to the folder that `sonocue train` reads. It is safe to run again."""
     from sonocue.scans.collection import open_collection
-    from sonocue.scans.importer import Importer
+    from sonocue.scans.importer import Importer, listed
+    from sonocue.scans.labels import lookalikes
     from sonocue.scans.source import Options
 
+    files = listed(files)
     if not math.isfinite((start_s or 0) + (fps or 0) + longest_gap_s):
         raise InputError("--start-s, --fps and --longest-gap-s each take a number.")
     if profile and (marker or size_mm or region):
@@ -98,7 +110,10 @@ def import_scans(
         unmatched = importer.unmatched(files)
         done, refused = _import_each(importer, files)
     if done:
-        _report(done, refused, unmatched, json)
+        _remark(done, unmatched)
+        for note in lookalikes(collection.protocol.views if labels and collection.protocol else ()):
+            notes.print(note)
+    _report(done, refused, json)
     if refused:
         raise typer.Exit(1)
 
@@ -119,14 +134,18 @@ def _import_each(importer: Importer, files: list[Path]) -> tuple[list[Imported],
             try:
                 done.append(importer.add(file, track))
             except (InputError, OSError) as error:
-                refused[str(file)] = one_line(error)
-                notes.print(f"sonocue: {file}: {one_line(error)}")
+                refused[str(file)] = cause = _cause(error)
+                notes.print(f"sonocue: {file}: {cause}")
     return done, refused
 
 
-def _report(
-    done: list[Imported], refused: dict[str, str], unmatched: list[str], json: bool
-) -> None:
+def _cause(error: InputError | OSError) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot open {error.filename} ({error.strerror}): check the path."
+    return one_line(error)
+
+
+def _remark(done: list[Imported], unmatched: list[str]) -> None:
     if unmatched:
         notes.print(f"Labels for no file here were left out: {_some(unmatched)}.")
     if unstated := [file.file for file in done if not file.origin_stated]:
@@ -134,6 +153,9 @@ def _report(
             f"Stored as simulated, as nothing says otherwise: {_some(unstated)}. "
             "Scans from a real scanner need --real: remove them and import again with it."
         )
+
+
+def _report(done: list[Imported], refused: dict[str, str], json: bool) -> None:
     if json:
         reasons = sum((Counter(file.dropped) for file in done), Counter[str]())
         totals = {"frames": sum(file.frames for file in done), "dropped": reasons.total()}
@@ -146,6 +168,8 @@ def _report(
         print(
             f"{file.file}: {file.frames} frames, {file.labelled} labelled. "
             f"Dropped: {dropped}. Scans: {scans}."
+            + " It was split where its time or depth jumps."
+            * (len(file.scans) > 1)
         )
 
 
@@ -195,7 +219,7 @@ def _list(summary: Summary) -> None:
     if protocol := summary.protocol:
         views = Table("View", "Frames", box=None, pad_edge=False)
         for side in protocol.sides:
-            views.add_column(f"Usable scans, {side}")
+            views.add_column("Usable scans" + f", {side}" * (len(protocol.sides) > 1))
         for view in protocol.views:
             frames = sum(scan.labels.get(view, 0) for scan in summary.scans)
             usable = (str(len(summary.teaching(view, side))) for side in protocol.sides)

@@ -42,6 +42,8 @@ def _box(name: str, address: str, fingerprint: str) -> Listed:
         name = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split())
     if not name:
         raise ValueError("the box has no name: give it one")
+    if not address:
+        raise ValueError(f"{name!r} has no address: copy it from the label, or remove the row")
     try:
         url = urlsplit(address if "//" in address else f"https://{address}")
         host, port = url.hostname or "", url.port or HTTPS_PORT

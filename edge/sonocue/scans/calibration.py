@@ -13,6 +13,7 @@ from sonocue.scans.rigid import are_rigid
 from sonocue.screen.box import Box, Size
 from sonocue.screen.gate import Picture
 from sonocue.screen.profile import SIZE_MM, SMALLEST_IMAGE
+from sonocue.table import folded
 
 BAD_POSE = "invalid pose"
 NOT_RIGID = "non-rigid pose"
@@ -123,15 +124,18 @@ def read_plus_calibration(path: Path) -> tuple[dict[str, Floats], Box | None]:
 def read_tusrec_calibration(path: Path) -> Floats:
     """Pixels to millimetres, then image to tool: each is four lines of four numbers."""
     rows = []
-    for line in _small(path).decode("utf-8-sig", "replace").splitlines():
+    for line in folded(_small(path).decode("utf-8-sig", "replace")).replace('"', "").splitlines():
         cells = line.replace(",", "." if ";" in line else " ").replace(";", " ").split()
         try:
             rows.append([float(cell) for cell in cells])
         except ValueError:
             continue  # a title
-    rows = [row for row in rows if len(row) == 4]
-    if len(rows) != 8 or not np.isfinite(rows).all():
-        raise InputError(f"{path} is not two 4x4 matrices: give TUS-REC's calib_matrix.csv.")
+    rows = [row for row in rows if len(row) == 4 and np.isfinite(row).all()]
+    if len(rows) != 8:
+        raise InputError(
+            f"{path} has {len(rows)} rows of four plain numbers, where two 4x4 matrices have 8: "
+            "give TUS-REC's calib_matrix.csv."
+        )
     return np.reshape(rows, (2, 4, 4))
 
 

@@ -28,7 +28,10 @@ ORIGIN_FILE = "source.json"
 
 
 class Origin(BaseModel):
-    """Which file a scan came from, so that importing that again adds nothing."""
+    """Which file a scan came from, so that importing that again adds nothing.
+
+    Scans with one `sha256` are parts of one file, with its reference frame and its clock.
+    """
 
     sha256: str
     name: str  # of the file's scan, or the stem of its parts' names
@@ -117,6 +120,8 @@ class Collection:
 def open_collection(root: Path) -> Iterator[Collection]:
     """One import at a time, so that the next can clear away what a killed one left."""
     was_there, scratch = root.exists(), root / ".importing"
+    if root.is_file():
+        raise InputError(f"{root} is a file: give --out a folder.")
     root.mkdir(parents=True, exist_ok=True)
     with locked(root):
         shutil.rmtree(scratch, ignore_errors=True)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from sonocue.device.files import file_hash
 from sonocue.errors import InputError, require_one_of
 from sonocue.exam.protocol import NO_VIEW, Protocol
@@ -19,11 +21,14 @@ from sonocue.scans.source import Options, Source, Tracked, scan_name
 from sonocue.scans.tusrec import open_tusrec
 from sonocue.scans.video import open_video
 from sonocue.scans.writing import without_writing
+from sonocue.table import folded
 
 type Track = Callable[[Iterable[Tracked | str], int], Iterable[Tracked | str]]
 
 _OPENERS = dict.fromkeys((".mha", ".nrrd", ".mhd", ".nhdr"), open_plus)
 _OPENERS |= dict.fromkeys((".h5", ".hdf5"), open_tusrec)
+_VIDEOS = (".mp4", ".mov", ".avi", ".dcm")
+_SIZE_WITHIN = 0.05  # people round it
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,16 @@ class Imported:
     labelled: int
     dropped: dict[str, int]  # by reason
     scans: dict[str, str]  # each folder's name, and what happened to it
+
+
+def listed(paths: list[Path]) -> list[Path]:
+    """A folder stands for the recordings in it. One with none stays, to be refused."""
+
+    def within(folder: Path) -> list[Path]:
+        files = sorted(folder.glob("[!.]*"))
+        return [file for file in files if file.suffix.lower() in (*_OPENERS, *_VIDEOS)]
+
+    return [file for path in paths for file in within(path) or [path]]
 
 
 class Importer:
@@ -57,6 +72,7 @@ class Importer:
     def add(self, path: Path, track: Track = lambda frames, _: frames) -> Imported:
         """Nothing is written unless the whole file can be read."""
         collection, options, stem = self._collection, self._options, scan_name(path.name)
+        _require_recording(path)
         sha256 = file_hash(path)
         source = _OPENERS.get(path.suffix.lower(), open_video)(path, options)
         side, simulated = self._side(source), _simulated(source, options)
@@ -73,6 +89,8 @@ class Importer:
         if not pieces:
             causes = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
             raise InputError(f"No frame of it can be used ({causes}): check it and the options.")
+        if options.size_mm and not source.gated:
+            _require_size(pieces[0].size_mm, options.size_mm)
 
         def scans() -> Iterable[tuple[str, Scan, Piece, Origin]]:
             for index, piece in enumerate(pieces):
@@ -100,10 +118,17 @@ class Importer:
 
     def unmatched(self, files: list[Path]) -> list[str]:
         """The scans that the labels name and that are none of these files."""
-        names = Counter(scan_name(file.name).casefold() for file in files)
+        names = Counter(folded(scan_name(file.name)) for file in files)
         if twice := [name for name in self.labels.spans if names[name] > 1]:
             raise InputError(f"The labels for {twice[0]} fit two files: import them separately.")
         others = sorted(self.labels.spans.keys() - names.keys())
+        unlabelled = names.keys() - self.labels.spans.keys()
+        for name in sorted(filter(str.isdecimal, unlabelled)):
+            if (short := name.lstrip("0") or "0") in others:
+                raise InputError(
+                    f"The labels name the scan {short}, but the file is {name}: a spreadsheet "
+                    "drops leading zeros, so format that column as text and put them back."
+                )
         if others and len(others) == len(self.labels.spans):
             raise InputError(
                 f"The labels name none of these files: their first scan is {others[0]!r}, "
@@ -118,12 +143,36 @@ class Importer:
         if len(sides) > 1:
             raise InputError(f"It says that its side is {source.side}: leave out --side.")
         if not any(sides):
-            raise InputError("The side is never guessed: give --side, such as left or right.")
+            raise InputError(
+                "The side is never guessed: give --side left or right, "
+                "or one word for all, such as front, if the anatomy has no sides."
+            )
         side = sides.pop()
         side = spellings.get(side, side)
         if self._given:
             require_one_of("side", side, self._given.sides)
         return side
+
+
+def _require_recording(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(
+            "It is a folder with no PLUS, TUS-REC or video file directly in it: name the files."
+        )
+    if path.suffix.lower() in (".csv", ".json", ".xml"):
+        raise InputError(
+            "It is not a recording: leave it out, or give it with "
+            "--labels, --poses, --calibration or --protocol."
+        )
+
+
+def _require_size(size_mm: tuple[float, float], given_mm: tuple[float, float]) -> None:
+    """A calibration that places pixels fixes their size too, so a given size can only check it."""
+    if not np.allclose(given_mm, size_mm, rtol=_SIZE_WITHIN):
+        raise InputError(
+            f"The calibration makes the image {size_mm[0]:.1f}x{size_mm[1]:.1f} mm, unlike "
+            "--size-mm: leave that out, or check --calibration and --region."
+        )
 
 
 def _simulated(source: Source, options: Options) -> bool:

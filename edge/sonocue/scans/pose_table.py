@@ -1,6 +1,7 @@
 """A tracker's log: a time, a position and a quaternion on each row."""
 
 from array import array
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from sonocue.arrays import Floats
 from sonocue.errors import InputError
-from sonocue.table import Table, open_table
+from sonocue.table import Table, folded, open_table
 
 _IN_MM = ("time_s", "x_mm", "y_mm", "z_mm", "qx", "qy", "qz", "qw")
 _IN_M = ("time_s", "x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
@@ -20,17 +21,21 @@ _TRAVEL_MM = (1.0, 1000.0)  # 1000 times apart, so that no file is plausible in 
 
 def read_poses(path: Path) -> tuple[Floats, Floats]:
     """The valid rows' rising times, and their poses in millimetres."""
-    numbers = array("d")
+    numbers, faults = array("d"), Counter[str]()
     with open_table(path, "poses", _IN_MM, _IN_M, most_mib=256) as table:
         for row in table:
-            if _is_tracked(row, table):
+            if fault := _fault(row, table):
+                faults[fault] += 1
+            else:
                 numbers.extend(table.number(row[column]) for column in table.layout)
     rows = np.reshape(numbers, (-1, len(_IN_MM)))
     unit = np.abs(np.hypot.reduce(rows[:, 4:], axis=1) - 1) < 0.02
     rows = np.unique(rows[unit & (np.abs(rows) < 1e12).all(axis=1)], axis=0)
     if len(rows) < 2:
+        faults["a quaternion not of unit length"] = int((~unit).sum())
+        causes = ", ".join(f"{count} with {fault}" for fault, count in (+faults).most_common(3))
         raise InputError(
-            f"{path} has under two valid poses: fill every column, "
+            f"{path} has under two valid poses ({causes or 'too few rows'}): fill every column, "
             "with unit quaternions and any status OK."
         )
     if len(clashes := rows[1:, 0][np.diff(rows[:, 0]) == 0]):
@@ -50,10 +55,13 @@ def read_poses(path: Path) -> tuple[Floats, Floats]:
     return rows[:, 0], poses
 
 
-def _is_tracked(row: dict[str, str], table: Table) -> bool:
+def _fault(row: dict[str, str], table: Table) -> str:
+    """Why a row is left out, if it is."""
     if "valid" in row:
         raise ValueError("a column `valid` is not read: name it `status`, with OK or INVALID")
     status = row.get("status", "ok")
-    if status.lower() not in _STATUSES:
+    if (tracked := _STATUSES.get(folded(status))) is None:
         raise ValueError(f"the status {status!r} is unknown: use OK or INVALID")
-    return _STATUSES[status.lower()] and not any(row[c].lower() in _MISSING for c in table.layout)
+    if not tracked:
+        return f"the status {status}" if status else "no status"
+    return next((f"no {column}" for column in table.layout if row[column].lower() in _MISSING), "")

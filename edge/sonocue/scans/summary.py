@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sonocue.errors import noting
+from sonocue.errors import InputError, noting
 from sonocue.exam.protocol import Protocol
 from sonocue.scans.format import (
     PROTOCOL_FILE,
@@ -14,6 +14,7 @@ from sonocue.scans.format import (
     read_scan,
     scan_folders,
 )
+from sonocue.scans.labels import lookalikes
 
 FEWEST_LABELS = 7  # as training needs, of one view in one scan
 
@@ -47,6 +48,10 @@ class Summary:
 
 
 def summarise(root: Path) -> Summary:
+    if (root / "images.npy").exists():
+        raise InputError(f"{root} is one scan: name the folder that holds it.")
+    if root.is_dir() and not any(root.glob("[!.]*/")):
+        raise InputError(f"{root} holds no scans: name the --out of `sonocue scans import`.")
     folders, missing, protocol = scan_folders(root), list[str](), None
     if not (root / PROTOCOL_FILE).exists():
         missing.append("No views are named: import again with --labels.")
@@ -82,10 +87,12 @@ def _check(summary: Summary) -> None:
         if not summary.teaching(view):
             summary.missing.append(f"No scan has {FEWEST_LABELS} frames labelled {view}.")
         elif thin := [s for s in sides if len({e.subject for e in summary.teaching(view, s)}) < 2]:
+            where = f" on the {' and '.join(thin)} side" if len(sides) > 1 else ""
             summary.warnings.append(
-                f"Under 2 subjects have {FEWEST_LABELS} frames labelled {view} on the "
-                f"{' and '.join(thin)} side, so it cannot be both learnt and checked there."
+                f"Under 2 subjects have {FEWEST_LABELS} frames labelled {view}{where}, "
+                "so it cannot be both learnt and checked."
             )
+    summary.warnings.extend(lookalikes(protocol.views if protocol else ()))
     if simulated := sum(scan.simulated for scan in scans):
         summary.warnings.append(
             "Every scan is simulated, and a bundle trained on them will say so."
