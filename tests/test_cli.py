@@ -34,7 +34,8 @@ def test_figures_do_not_depend_on_how_many_processes_ran(sonocue):
 
 
 def test_the_benchmark_times_every_stage(sonocue):
-    figures = result_of(sonocue, "bench", "--clips", 1)
+    figures = result_of(sonocue, "bench", "--clips", 1, "--provider", "litert")
+    assert figures["provider"] == "litert"
     names = ("frame_ms", "baseline_frame_ms", "floor_frame_ms", "plan_ms", "query_ms")
     assert all(figures[name] > 0 for name in names)
 

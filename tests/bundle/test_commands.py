@@ -88,3 +88,9 @@ def test_a_failure_gives_status_1_and_its_reason_in_json(command, site, tiny, mo
         assert words in json.loads(out)["failure"]
         assert words in errors
     assert "passed the self-test on cpu" in command("bundle", "selftest")[1]
+
+
+def test_the_demo_passes_on_litert(command):
+    status, out, _ = command("bundle", "selftest", "--provider", "litert", "--json")
+    assert (status, json.loads(out)["provider"]) == (0, "litert")
+    assert json.loads(out)["least_cosine"] > 0.998

@@ -65,4 +65,5 @@ for board in pi_4 pi_5; do
 from llvmlite.binding import get_host_cpu_name
 print('Numba compiles for', get_host_cpu_name())"
   "$WORK/release/bin/sonocue" bundle selftest --json
+  "$WORK/release/bin/sonocue" bundle selftest --json --provider litert
 done

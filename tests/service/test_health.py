@@ -43,6 +43,11 @@ def test_doctor_names_each_problem_with_its_fix(box, dongle, command, until):
     checks = by_id(json.loads(command("doctor", "--json", *options)[1]))
     assert {checks[part]["status"] for part in ("signal", "collar", "model", "files")} == {"pass"}
     assert checks["provider"]["value"] == "cpu, though cuda was chosen"
+    technician.put("/api/settings", json={"name": "Room 2", "provider": "litert"})
+    until(lambda: box.service.running.provider == "litert")
+    assert (
+        by_id(json.loads(command("doctor", "--json", *options)[1]))["provider"]["value"] == "litert"
+    )
 
     dongle.unplug()
     box.collar.close()

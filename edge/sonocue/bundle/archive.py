@@ -10,8 +10,8 @@ from sonocue.bundle.manifest import CARD, CLIPS, ENCODER, EXAMINER, MANIFEST, Ma
 from sonocue.bundle.members import open_members
 from sonocue.device.files import file_hash
 from sonocue.encoder.examiner import Examiner
-from sonocue.encoder.onnx import OnnxEncoder
 from sonocue.encoder.provider import Provider
+from sonocue.encoder.runtimes import Encoder, open_encoder
 from sonocue.errors import InputError, one_line
 from sonocue.planner.atlas import Atlas
 
@@ -21,7 +21,7 @@ DEMO_BUNDLE = Path(__file__).parent / "demo" / "carotid.sonocue"
 @dataclass(frozen=True)
 class Bundle:
     manifest: Manifest
-    encoder: OnnxEncoder
+    encoder: Encoder
     atlases: tuple[Atlas, ...]  # one for each of the protocol's sides
     card: str
     examiner: Examiner | None = None
@@ -69,7 +69,7 @@ def open_folder(folder: Path, manifest: Manifest, provider: Provider = "cpu") ->
     examiner = [(folder / name).read_bytes() for name in EXAMINER if name in manifest.members]
     return Bundle(
         manifest,
-        OnnxEncoder((folder / ENCODER).read_bytes(), provider),
+        open_encoder((folder / ENCODER).read_bytes(), provider),
         tuple(Atlas.open(folder / f"atlas-{side}") for side in sides),
         (folder / CARD).read_text("utf-8"),
         Examiner(*examiner) if len(examiner) == len(EXAMINER) else None,

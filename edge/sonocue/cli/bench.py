@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from sonocue.cli.console import (
     BundleOption,
     JsonOption,
+    ProviderOption,
     SeedOption,
     print_json,
     progress_bars,
@@ -20,17 +21,19 @@ def bench(
     clips: Annotated[int, typer.Option(min=1, max=600, help="Two-second clips to time.")] = 6,
     seed: SeedOption = 0,
     bundle: BundleOption = None,
+    provider: ProviderOption = "cpu",
     json: JsonOption = False,
 ) -> None:
     """Time a 1080p MJPEG frame to cue bytes on one core, beside a plain baseline."""
     from sonocue.bundle.archive import open_bundle
     from sonocue.evaluation.bench import benchmark
 
-    opened = open_bundle(bundle)
+    opened = open_bundle(bundle, provider)
     with progress_bars() as progress:
         figures = benchmark(opened, progress.track(range(seed, seed + clips), description="Clips"))
+    ran = opened.encoder.provider
     if json:
-        print_json({name: round(value, 4) for name, value in figures.items()})
+        print_json({"provider": ran, **{name: round(value, 4) for name, value in figures.items()}})
         return
     columns = (Column(title, justify="right") for title in ("sonocue", "Baseline"))
     table = Table("Median, ms", *columns, box=box.SIMPLE_HEAD)
@@ -43,5 +46,6 @@ def bench(
         f"{figures['speedup']:.1f} times faster over {figures['frames']} frames. "
         f"The floor is {figures['floor_frame_ms']:.2f} ms, one query {figures['query_ms']:.2f} ms "
         f"and the 99th percentile {figures['frame_p99_ms']:.2f} ms. "
-        f"The mean, with the gate's inspections, is {figures['frame_mean_ms']:.2f} ms."
+        f"The mean, with the gate's inspections, is {figures['frame_mean_ms']:.2f} ms. "
+        f"The encoder ran on {ran}."
     )

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sonocue.cli.console import JsonOption, notes, print_json
+from sonocue.cli.console import JsonOption, ProviderOption, notes, print_json
 from sonocue.device.files import replacing, require_new
-from sonocue.encoder.provider import Provider
 from sonocue.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ _BundleOrDemo = Annotated[
     Path | None,
     typer.Argument(metavar="[BUNDLE]", exists=True, dir_okay=False, show_default="the demo bundle"),
 ]
-_Provider = Annotated[Provider, typer.Option(help="Where to run the encoder.")]
 
 
 @bundle_app.command()
@@ -108,7 +106,7 @@ def verify(
     key: Annotated[
         list[Path], typer.Option(metavar="FILE.pub", help="A key to trust. Repeatable.")
     ],
-    provider: _Provider = "cpu",
+    provider: ProviderOption = "cpu",
     json: JsonOption = False,
 ) -> None:
     """Check a bundle as a box with no other model would, self-test included."""
@@ -131,7 +129,7 @@ def verify(
 
 @bundle_app.command()
 def selftest(
-    bundle: _BundleOrDemo = None, provider: _Provider = "cpu", json: JsonOption = False
+    bundle: _BundleOrDemo = None, provider: ProviderOption = "cpu", json: JsonOption = False
 ) -> None:
     """Run a bundle's self-test on this machine. It needs no signature."""
     from sonocue.bundle.archive import DEMO_BUNDLE

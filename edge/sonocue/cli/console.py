@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from sonocue.encoder.provider import Provider
 from sonocue.errors import InputError
 
 BundleOption = Annotated[
@@ -16,6 +17,7 @@ BundleOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 picks one.")]
+ProviderOption = Annotated[Provider, typer.Option(help="Where to run the encoder.")]
 SeedOption = Annotated[int, typer.Option(min=0, help="Picks the subjects and the hand's errors.")]
 JobsOption = Annotated[
     int | None, typer.Option(min=1, max=256, help="Processes to use.", show_default="one a core")

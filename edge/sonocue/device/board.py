@@ -13,7 +13,7 @@ from sonocue.device.checks import Check
 SYSFS = Path("/sys")
 _WARM_C, _THROTTLED_C = 75, 80
 _LOW_BYTES, _FULL_BYTES = 1 << 30, 100 << 20
-_LIBRARIES = ("sonocue", "onnxruntime", "numba", "usearch", "cv2", "numpy")
+_LIBRARIES = ("sonocue", "onnxruntime", "ai_edge_litert", "numba", "usearch", "cv2", "numpy")
 
 
 class Board:

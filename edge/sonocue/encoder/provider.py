@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-Provider = Literal["cpu", "cuda", "tensorrt"]
+Provider = Literal["cpu", "litert", "cuda", "tensorrt"]
 
-# ONNX Runtime's name for each, from the most demanding. Each falls back on those after it.
+# ONNX Runtime's names for its own, from the most demanding. Each falls back on those after it.
 RUNTIME_NAMES: dict[Provider, str] = {
     "tensorrt": "TensorrtExecutionProvider",
     "cuda": "CUDAExecutionProvider",

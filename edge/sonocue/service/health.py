@@ -95,6 +95,8 @@ def _provider(box: Box) -> Check:
     if ran == running.provider:
         return check("pass", ran)
     fix = f"Install a build of ONNX Runtime that has {running.provider}, or choose {ran}."
+    if running.provider == "litert":
+        fix = f"Choose {ran}: LiteRT could not run this model, and the service's log says why."
     return check("warn", f"{ran}, though {running.provider} was chosen", fix)
 
 

@@ -5,7 +5,7 @@ import { api } from "./api.js";
 import { form, menu } from "./controls.js";
 import { boxNameField } from "./fields.js";
 
-const PROVIDERS = [["cpu", "CPU"], ["cuda", "CUDA (Jetson)"], ["tensorrt", "TensorRT (Jetson)"]];
+const PROVIDERS = [["cpu", "CPU"], ["litert", "CPU, with LiteRT"], ["cuda", "CUDA (Jetson)"], ["tensorrt", "TensorRT (Jetson)"]];
 
 const FIELDS = {
   name: ({ name }) => boxNameField(name),
