@@ -4,7 +4,7 @@ import numpy as np
 from rich.progress import Progress
 
 from sonocue.arrays import Floats, Ints
-from sonocue.encoder.onnx import OnnxEncoder
+from sonocue.encoder.runtimes import Encoder
 from sonocue.geometry import length_mm, motion_between, to_motion
 from sonocue.planner.atlas import (
     CERTAIN,
@@ -20,10 +20,11 @@ from sonocue_train.frames import Frames
 from sonocue_train.network import DECOY_COORDINATE
 
 NEIGHBOURS = 10
+_APART_MM = 2.0
 
 
 def encode_rows(
-    encoder: OnnxEncoder, frames: Frames, rows: Ints, progress: Progress, title: str
+    encoder: Encoder, frames: Frames, rows: Ints, progress: Progress, title: str
 ) -> tuple[Floats, Floats]:
     encodings = [
         encoder.encode(frames.canvases[row], int(frames.side[row]))
@@ -33,7 +34,7 @@ def encode_rows(
 
 
 def build_atlas(
-    encoder: OnnxEncoder, frames: Frames, side: int, most_states: int, progress: Progress
+    encoder: Encoder, frames: Frames, side: int, most_states: int, progress: Progress
 ) -> Atlas:
     scans = _chosen_scans(frames, side, most_states)
     rows = np.concatenate(scans)
@@ -64,9 +65,25 @@ def build_atlas(
 
 
 def _chosen_scans(frames: Frames, side: int, most_states: int) -> list[Ints]:
-    """The rows of as many of a side's training scans as fit. The last may be cut short."""
-    rows = np.flatnonzero((frames.side == side) & ~frames.held_out)[:most_states]
-    return np.split(rows, np.flatnonzero(np.diff(frames.scan[rows])) + 1)
+    """The rows of as many of a side's training scans as fit. The last may be cut short.
+
+    Neighbours should be different people, so if some must go, near-duplicates go first.
+    """
+    rows = np.flatnonzero((frames.side == side) & ~frames.held_out)
+    scans: list[Ints] = np.split(rows, np.flatnonzero(np.diff(frames.scan[rows])) + 1)
+    if len(rows) <= most_states:
+        return scans
+    chosen, room = [], most_states
+    for n in np.random.default_rng(0).permutation(len(scans)):
+        chosen.append(_thinned(frames, scans[n])[:room])
+        if not (room := room - len(chosen[-1])):
+            break
+    return chosen
+
+
+def _thinned(frames: Frames, rows: Ints) -> Ints:
+    steps_mm = length_mm(motion_between(frames.poses[rows[:-1]], frames.poses[rows[1:]]))
+    return np.extract(np.diff(np.cumsum([0, *steps_mm]) // _APART_MM, prepend=-1), rows)
 
 
 def _transitions(poses: Floats, labels: Ints, goals: Floats) -> tuple[Ints, Floats]:

@@ -6,11 +6,12 @@ from torch import nn
 
 from sonocue.bundle.manifest import Manifest
 from sonocue.planner.atlas import Atlas
-from sonocue.scans.format import UNLABELLED, ScanInfo
-from sonocue_train.calibrate import Validation
+from sonocue.scans.format import ScanInfo
+from sonocue_train.fidelity import Fidelity
 from sonocue_train.frames import Frames
-from sonocue_train.network import STATE_SIZE
+from sonocue_train.network import STATE_SIZE, weight_count
 from sonocue_train.recipe import Recipe
+from sonocue_train.school import Graduate
 
 _SIMULATED = """
 **This model was trained on simulation alone.** Its figures say nothing about people.
@@ -27,16 +28,21 @@ def model_card(
     manifest: Manifest,
     scans: list[ScanInfo],
     frames: Frames,
-    schooling: str,
-    student: nn.Module,
+    graduate: Graduate,
     atlases: list[Atlas],
-    validation: Validation,
+    fidelity: dict[str, Fidelity],
+    cosine_to_teacher: float | None,
 ) -> str:
     protocol, canvas = manifest.protocol, manifest.canvas
-    taught = validation.cosine_to_teacher
+    runs = "\n".join(
+        f"| {name} | {one.view_accuracy:.1%} | {one.cosine:.3f} | {one.shared:.0%} |"
+        for name, one in fidelity.items()
+    )
+    taught = ""
+    if cosine_to_teacher is not None:
+        taught = f"\nThe mean cosine to the teacher's states is {cosine_to_teacher:.3f}.\n"
     widths, depths = zip(*(scan.size_mm for scan in scans), strict=True)
-    return (
-        f"""\
+    return f"""\
 # Model card
 
 Serial number {manifest.serial}, format {manifest.format}. It guides a linear probe to these views,
@@ -51,7 +57,8 @@ for research and training. It is not a medical device, and a view reached is not
 |---|---|
 | Subjects | {len({scan.subject for scan in scans}):,} |
 | Scans | {len(scans):,}, of which {sum(scan.simulated for scan in scans):,} are simulated |
-| Frames | {len(frames.scan):,}, {(frames.labels != UNLABELLED).mean():.1%} labelled |
+| Frames | {frames.recorded.sum():,}, {frames.marked[frames.recorded].mean():.1%} labelled |
+| Virtual frames, resliced from those | {(~frames.recorded).sum():,} |
 | Held out for validation, by subject | {frames.held_out.sum():,} frames |
 | Image width | {min(widths):g} to {max(widths):g} mm |
 | Image depth | {min(depths):g} to {max(depths):g} mm |
@@ -62,24 +69,20 @@ for research and training. It is not a medical device, and a view reached is not
 |---|---|
 | Input | the top {canvas.depth_mm:g} mm of the middle {canvas.width_mm:g} mm, \
 at {canvas.pixel_mm:g} mm a pixel; nothing beyond that is seen |
-| Encoder | {weight_count(student):,} weights; convolutions in int8 |
-| Training | {schooling} |
+| Encoder | {weight_count(graduate.encoder):,} weights; convolutions in int8 |
+| Training | {graduate.schooling} |
 | Atlas | {sum(len(atlas.index) for atlas in atlases):,} states of {STATE_SIZE} bytes |
 | Recognised | a cosine of at least {manifest.thresholds.recognised} to a stored state |
 
 ## Validation
 
-The int8 encoder on {validation.frames:,} single frames of the held-out subjects. These are not
-figures for guidance: `sonocue eval` measures that.
+Single frames of the held-out subjects, in float under torch and in int8 on each runtime that can
+run it. These are not figures for guidance: `sonocue eval` measures that.
 
-| | |
-|---|---|
-| Frames given their own label | {validation.view_accuracy:.1%} |
-| Mean cosine to the float encoder's state | {validation.cosine_to_float:.3f} |
-{"" if taught is None else f"| Mean cosine to the state of the teacher | {taught:.3f} |"}
-""".rstrip()
-        + "\n"
-    )
+| Runtime | Given their own label | Cosine to the float state | Same ten neighbours |
+|---|---|---|---|
+{runs}
+{taught}"""
 
 
 def renumbered(card: str, manifest: Manifest) -> str:
@@ -106,11 +109,7 @@ are for its float weights, on the held-out subjects.
 |---|---|
 | Subjects | {len({scan.subject for scan in scans}):,} |
 | Scans | {len(scans):,}, of which {sum(scan.simulated for scan in scans):,} are simulated |
-| Frames | {len(frames.scan):,}, with {frames.held_out.sum():,} held out |
+| Frames | {frames.recorded.sum():,}, with {frames.held_out.sum():,} held out |
 | Networks | {weight_count(examiner):,} weights; convolutions in int8 |
 | Training | {recipe.examiner_steps:,} steps of {recipe.examiner_groups} groups |
 """ + "".join(f"| {_QUESTIONS[name]} | {right:.1%} |\n" for name, right in rights.items())
-
-
-def weight_count(network: nn.Module) -> int:
-    return sum(parameter.numel() for parameter in network.parameters())

@@ -8,33 +8,60 @@ import typer
 
 from sonocue.cli.console import notes, progress_bars
 from sonocue.errors import InputError
-from sonocue_train.recipe import Recipe
+from sonocue_train.recipe import EXAMINER_STEPS, OWN_TEACHER, TEACHER_STEPS, Recipe, Student
 
 
 def train(
     scans: Annotated[Path, typer.Argument(help="A folder of tracked scans.")],
-    out: Annotated[Path, typer.Option(help="The bundle to write. Its card goes beside it.")],
+    out: Annotated[
+        Path, typer.Option(help="The bundle to write. Its card and report go beside it.")
+    ],
     work: Annotated[
         Path | None, typer.Option(help="Where stages are kept.", show_default="OUT, as .work")
     ] = None,
-    teacher_steps: Annotated[int, typer.Option(min=1)] = Recipe.teacher_steps,
+    serial: Annotated[int, typer.Option(min=1, help="Raise it for each bundle you release.")] = 1,
+    virtual_frames: Annotated[
+        int, typer.Option(min=0, max=10_000_000, help="How many to reslice from the scans.")
+    ] = Recipe.virtual_frames,
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help=f"Distil from a hub model, a model's folder, or '{OWN_TEACHER}' for a deeper "
+            "network trained on them.",
+        ),
+    ] = None,
+    teacher_steps: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="For that network, or a model's poolers.", show_default=str(TEACHER_STEPS)
+        ),
+    ] = None,
+    teacher_frames: Annotated[
+        int, typer.Option(min=100, max=5_000_000, help="The most that a pretrained model sees.")
+    ] = Recipe.teacher_frames,
+    adapt_steps: Annotated[
+        int, typer.Option(min=0, help="First adapt a pretrained model to the scans.")
+    ] = Recipe.adapt_steps,
+    student: Annotated[Student, typer.Option(help="The network for the box.")] = Recipe.student,
     student_steps: Annotated[int, typer.Option(min=1)] = Recipe.student_steps,
     atlas_states: Annotated[
         int, typer.Option(min=1000, max=5_000_000, help="The most to store, over all sides.")
     ] = Recipe.atlas_states,
-    serial: Annotated[int, typer.Option(min=1, help="Raise it for each bundle you release.")] = 1,
     start: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="BUNDLE", help="Train on from this bundle's encoder, with no teacher."
-        ),
+        Path | None, typer.Option(metavar="BUNDLE", help="Train on from this bundle's encoder.")
     ] = None,
     goal_head: Annotated[
         bool, typer.Option(help="Without it, only the paper's three heads shape the states.")
     ] = True,
     examiner_steps: Annotated[
-        int, typer.Option(min=0, help="With 0, the bundle has no examiner.")
-    ] = Recipe.examiner_steps,
+        int | None,
+        typer.Option(
+            min=0,
+            help="Also train an examiner.",
+            show_default=f"0, or {EXAMINER_STEPS} with --examiner-only",
+        ),
+    ] = None,
     examiner_groups: Annotated[
         int, typer.Option(min=2, max=1024, help="Groups of 8 frames in each of those steps.")
     ] = Recipe.examiner_groups,
@@ -49,32 +76,39 @@ def train(
     ] = False,
 ) -> None:
     """Turn tracked scans into a bundle. If it is stopped, run it again to carry on."""
-    if not (find_spec("torch") and find_spec("onnxscript")):
+    if not all(map(find_spec, ("torch", "onnxscript", "transformers", "timm"))):
         raise InputError("Training needs the train extra: in a clone, run pip install '.[train]'.")
     if out.is_dir():
         raise InputError(f"{out} is a folder: give --out the name of the bundle's file.")
-    if examiner_only and not (start and examiner_steps):
-        raise InputError("--examiner-only needs a bundle in --start, and some --examiner-steps.")
-    if clips_only and (examiner_only or not start):
-        raise InputError("--clips-only needs a bundle in --start, and no --examiner-only.")
-    from sonocue_train.stages import build_bundle
-
     recipe = Recipe(
-        teacher_steps,
-        student_steps,
-        atlas_states,
-        serial,
-        start,
-        goal_head,
-        examiner_steps,
-        examiner_groups,
-        examiner_only,
-        clips_only,
+        virtual_frames=virtual_frames,
+        teacher=teacher or (OWN_TEACHER if teacher_steps and not start else None),
+        teacher_steps=teacher_steps or TEACHER_STEPS,
+        teacher_frames=teacher_frames,
+        adapt_steps=adapt_steps,
+        student=student,
+        student_steps=student_steps,
+        atlas_states=atlas_states,
+        serial=serial,
+        start=start,
+        goal_head=goal_head,
+        examiner_steps=EXAMINER_STEPS * examiner_only if examiner_steps is None else examiner_steps,
+        examiner_groups=examiner_groups,
+        examiner_only=examiner_only,
+        clips_only=clips_only,
     )
-    with progress_bars() as progress:
-        refusals = build_bundle(scans, out, work or out.with_suffix(".work"), recipe, progress)
+    from sonocue_train import cluster
+    from sonocue_train.stages import build_bundle
+    from sonocue_train.work import Work
+
+    with cluster.joined():
+        notes.quiet = not cluster.is_leader()
+        with progress_bars() as progress:
+            stages = Work(work or out.with_suffix(".work"))
+            warnings = build_bundle(scans, out, stages, recipe, progress)
+        cluster.meet()
     notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")
-    if refusals:
-        notes.print("It works with --bundle, but a box will refuse it as an update:")
-        notes.print("\n".join(f"  {refusal}" for refusal in refusals))
-        notes.print("Train for longer or on more scans, or give --clips-only more unseen scans.")
+    if not (examiner_only or clips_only):
+        notes.print(f"Read {out.with_name(f'{out.stem}.report.html')} before you use it.")
+    for warning in warnings:
+        notes.print(warning)

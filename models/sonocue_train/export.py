@@ -14,13 +14,13 @@ from torch import Tensor, nn
 from sonocue.encoder.onnx import load_runtime
 from sonocue_train.batches import Batches
 from sonocue_train.frames import Frames
-from sonocue_train.network import Encoder
+from sonocue_train.mobile import MobileEncoder
 
 _CALIBRATION_BATCHES = 3
 
 
 class _Deployed(nn.Module):
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: nn.Module) -> None:
         super().__init__()
         self.encoder = encoder
 
@@ -29,13 +29,15 @@ class _Deployed(nn.Module):
         return state, logits.softmax(-1)
 
 
-def export_encoder(encoder: Encoder, frames: Frames) -> bytes:
+def export_encoder(encoder: nn.Module, frames: Frames) -> bytes:
     batches = Batches(frames, seed=3)
     samples = [
         {"image": image[None], "side": side[None]}
-        for batch in map(batches.__getitem__, range(_CALIBRATION_BATCHES))
+        for batch in map(batches, range(_CALIBRATION_BATCHES))
         for image, side in zip(batch.images, batch.sides, strict=True)
     ]
+    if isinstance(encoder, MobileEncoder):
+        encoder = encoder.equalised(torch.cat([sample["image"] for sample in samples]))
     return to_int8(_Deployed(encoder), samples, ["state", "views"])
 
 

@@ -6,13 +6,11 @@ import torch
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
-from sonocue_train.network import Encoder
-
 _WEIGHT_RMS = 0.12  # about where `fit` holds a layer. Its steps suit weights of this size
 
 
 @torch.no_grad()
-def inherit(encoder: Encoder, model: bytes, images: Tensor, sides: Tensor) -> None:
+def inherit(encoder: nn.Module, model: bytes, images: Tensor, sides: Tensor) -> None:
     """Raises KeyError or RuntimeError if the model is another network than this one.
 
     Export folded each normalisation into the layer before it. They are parted again, with the
@@ -52,7 +50,7 @@ def _weights(model: bytes) -> dict[str, Tensor]:
     return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
-def _input_of(module: nn.Module, encoder: Encoder, images: Tensor, sides: Tensor) -> Tensor:
+def _input_of(module: nn.Module, encoder: nn.Module, images: Tensor, sides: Tensor) -> Tensor:
     seen: list[Tensor] = []
     with module.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs)):
         encoder(images, sides)

@@ -57,6 +57,10 @@ class Residual(nn.Module):
         return torch.add(x, self.block(x))
 
 
+def weight_count(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())
+
+
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
     conv = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))

@@ -2,17 +2,46 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+from sonocue.errors import InputError
+
+Student = Literal["plain", "mobilenet"]
+OWN_TEACHER = "scans"
+TEACHER_STEPS = 3000
+EXAMINER_STEPS = 6000
 
 
 @dataclass(frozen=True)
 class Recipe:
-    teacher_steps: int = 6500
-    student_steps: int = 7500
+    virtual_frames: int = 400_000
+    teacher: str | None = None  # OWN_TEACHER, or a pretrained model's hub name or folder
+    teacher_steps: int = TEACHER_STEPS
+    teacher_frames: int = 20_000  # that a pretrained one looks at
+    adapt_steps: int = 0
+    student: Student = "plain"
+    student_steps: int = 12_000
     atlas_states: int = 80_000
     serial: int = 1
-    start: Path | None = None  # a bundle whose encoder learns on, in place of a teacher's student
+    start: Path | None = None  # a bundle whose encoder learns on, in place of a new student
     goal_head: bool = True
-    examiner_steps: int = 6000  # 0 leaves the examiner out
+    examiner_steps: int = 0  # 0 leaves the examiner out
     examiner_groups: int = 32  # in a batch
     examiner_only: bool = False  # everything else stays as it is in `start`
     clips_only: bool = False  # likewise, and the clips may come from any of the scans
+
+    def __post_init__(self) -> None:
+        if self.examiner_only and not (self.start and self.examiner_steps):
+            raise InputError(
+                "--examiner-only needs a bundle in --start, and some --examiner-steps."
+            )
+        if self.clips_only and (self.examiner_only or not self.start):
+            raise InputError("--clips-only needs a bundle in --start, and no --examiner-only.")
+        if self.start and self.teacher:
+            raise InputError("--start trains on with no teacher: leave one of the two out.")
+        if self.student != "plain" and (self.start or self.examiner_steps):
+            raise InputError(
+                "--start and the examiner need the plain student: leave out --student."
+            )
+        if self.adapt_steps and self.teacher in (None, OWN_TEACHER):
+            raise InputError("--adapt-steps needs a pretrained model: name one with --teacher.")

@@ -16,9 +16,7 @@ from sonocue.phantom.acts import Act
 from sonocue.phantom.subject import Subject
 from sonocue.phantom.video import ScreenVideo
 from sonocue.scans.format import read_protocol, read_scan, scan_folders
-from sonocue.scans.summary import FEWEST_LABELS
 from sonocue.scans.video import live_pictures
-from sonocue_train import goals
 
 
 def test_plus_files_give_back_the_scans_that_they_were_made_from(command, tmp_path, monkeypatch):
@@ -42,10 +40,6 @@ def test_plus_files_give_back_the_scans_that_they_were_made_from(command, tmp_pa
         assert np.allclose(one.times_s, other.times_s)
         stored = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(file))
         assert np.array_equal(stored[:, :, ::-1], one.images)
-
-
-def test_info_asks_for_as_many_labels_as_training_does():
-    assert FEWEST_LABELS == goals.FEWEST_LABELS
 
 
 @pytest.mark.parametrize("act", [Act.FROZEN, Act.COLOUR, Act.STUCK])

@@ -59,6 +59,8 @@ from sonocue.web import record as record_page
 from sonocue.web.server import serve
 from sonocue_collar.emulator import Emulator
 from sonocue_collar.link import Link
+from sonocue_train.frames import Frames
+from sonocue_train.prepare import Split, prepare
 
 SUBJECT = Subject(0, "right")
 VIEWS = Protocol(views={"sax_cca": "<b>CCA</b>"}, home="sax_cca", sides=("right",))
@@ -404,7 +406,6 @@ def test_what_must_be_declared_is_demanded(options, refused, path, tmp_path):
 def test_the_phantom_is_recorded_with_its_lag_and_poses_and_training_reads_it(
     options, command, dongle, taught, path, tmp_path, monkeypatch, until
 ):
-    frames = pytest.importorskip("sonocue_train.frames")
     video, stamps_s, recorders = taught()[0], [time.monotonic()], []
     video.wire = "bgr"
 
@@ -446,11 +447,13 @@ def test_the_phantom_is_recorded_with_its_lag_and_poses_and_training_reads_it(
     finish(write_journal(path.with_stem("b"), pausing, more=[mark(2.5)], setup=OTHER))
     with Progress(disable=True) as progress:
         folders, views = scan_folders(path.parent), read_protocol(path.parent)
-        frames.prepare(folders, views, Canvas(), tmp_path / "frames", progress)
-    prepared = frames.Frames.open(tmp_path / "frames")
+        prepare(Split.of(folders, views), views, Canvas(), 0, tmp_path / "frames", progress)
+    prepared = Frames.open(tmp_path / "frames", Canvas().shape)
     ours = prepared.scan < len(scans)
     assert ours.sum() == summary["frames"]
-    assert (prepared.labels[ours] == 0).sum() == summary["labelled"]["sax_cca"] > 0
+    assert (
+        (prepared.labels[ours & prepared.marked] == 0).sum() == summary["labelled"]["sax_cca"] > 0
+    )
 
 
 def test_a_full_disk_stops_it_with_scans_of_what_it_has(options, command, path, monkeypatch):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from sonocue.geometry import to_matrix
-from sonocue_train.goals import goal_motions
+from sonocue_train.goals import goal_motions, marks_in
 
 RNG = np.random.default_rng(0)
 # A view that is free along x and narrow in every other way, somewhere in a tracker's frame.
@@ -11,7 +11,8 @@ LABELLED = RNG.standard_normal((200, 6)) * [15, 0.5, 0.1, 0.3, 0.3, 1]
 
 def goal_from(offset):
     poses = REFERENCE @ to_matrix(np.vstack([LABELLED, offset]))
-    return goal_motions(poses, np.array([0] * len(LABELLED) + [2]), view_count=2)[-1]
+    labels = np.array([0] * len(LABELLED) + [2])
+    return goal_motions(poses, marks_in(poses, labels, 2), view_count=2)[-1]
 
 
 def test_a_goal_corrects_the_narrow_directions_and_leaves_the_free_one():

@@ -1,13 +1,18 @@
-"""The whole path from scans to a bundle, far too briefly to learn much."""
+"""The whole path from PLUS files to a bundle, far too briefly to learn much."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from rich.progress import Progress
+from transformers import VJEPA2Config, VJEPA2Model
 
 from sonocue import Guide
 from sonocue.bundle.archive import DEMO_BUNDLE
@@ -17,23 +22,24 @@ from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
 from sonocue_train.clips import with_clips
 from sonocue_train.examiner.groups import Groups
 from sonocue_train.examiner.learner import ranking
-from sonocue_train.fit import fit
 from sonocue_train.frames import Frames
 from sonocue_train.network import DECOY_COORDINATE, STATE_SIZE
-from sonocue_train.teacher import lessons
 
 BRIEFLY = ("--teacher-steps", 4, "--student-steps", 3, "--atlas-states", 1000)
 EXAMINER = ("--examiner-steps", 2, "--examiner-groups", 2)
-NO_EXAMINER = ("--examiner-steps", 0)
+VIRTUAL = ("--virtual-frames", 2000)
 QUIET = Progress(disable=True)
 
 
 @pytest.fixture(scope="module")
 def folder(sonocue, tmp_path_factory):
     folder = tmp_path_factory.mktemp("training")
+    plus = folder / "plus"
+    labels = ("--labels", plus / "labels.csv", "--protocol", plus / "protocol.json")
     for command in (
-        ("phantom-scans", folder / "scans", "--subjects", 3),
-        ("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY, *NO_EXAMINER),
+        ("phantom-scans", plus, "--plus", "--subjects", 3),
+        ("scans", "import", plus, *labels, "--out", folder / "scans"),
+        ("train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY, *VIRTUAL),
     ):
         result = sonocue(*command)
         assert result.returncode == 0, result.stderr
@@ -43,7 +49,7 @@ def folder(sonocue, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def frames(folder):
-    return Frames.open(next((folder / "tiny.work").glob("frames-*")))
+    return Frames.open(next((folder / "tiny.work").glob("frames-*")), (80, 80))
 
 
 def test_the_bundle_guides_and_carries_its_origin(folder, frames):
@@ -52,6 +58,26 @@ def test_the_bundle_guides_and_carries_its_origin(folder, frames):
     assert sum(seen.views.values()) == pytest.approx(1, abs=1e-3)
     assert guide.bundle.manifest.simulated
     assert "| Subjects | 3 |" in (folder / "tiny.card.md").read_text()
+
+
+def test_the_card_holds_both_runtimes_to_the_float_encoder(folder):
+    card = (folder / "tiny.card.md").read_text()
+    cosines = dict(re.findall(r"\| (torch|ONNX Runtime|LiteRT) \| [\d.]+% \| ([\d.]+) ", card))
+    assert len(cosines) == 3
+    assert min(map(float, cosines.values())) > 0.99
+
+
+def test_the_report_is_of_the_held_out_subject_and_leads_with_the_refusal(folder, frames):
+    page = (folder / "tiny.report.html").read_text()
+    (subject,) = set(re.findall(r"phantom-\d+", page.partition("Virtual subjects")[0]))
+    scans = sorted(scan.name for scan in (folder / "scans").glob("phantom-*"))
+    assert {scans[n][: len(subject)] for n in frames.source[frames.held_out]} == {subject}
+    assert page.index("a box will refuse it") < page.index("Reaching each view")
+
+
+def test_virtual_subjects_come_from_training_subjects_alone(frames):
+    assert (~frames.recorded).sum() > 500
+    assert not set(frames.source[~frames.recorded]) & set(frames.source[frames.held_out])
 
 
 def test_training_says_that_a_box_will_refuse_a_model_that_learnt_nothing(folder):
@@ -71,8 +97,6 @@ def test_clips_are_added_to_a_bundle_and_the_rest_stays(command, folder, bundle,
         "--clips-only",
         "--serial",
         9,
-        "--work",
-        folder / "tiny.work",
     )
     assert command("train", folder / "scans", "--out", folder / "clips.sonocue", *options)[0] == 0
     (new,) = written
@@ -91,7 +115,7 @@ def test_a_model_that_is_wrong_one_way_gets_no_clip_on_that_axis(bundle, frames)
     motions[..., 1] = np.abs(motions[..., 1])  # half of its sweeps are still perfectly right
     motions.flags.writeable = False  # as when mapped, or Numba would compile the search again
     spoilt = replace(left, graph=left.graph._replace(motions=motions))
-    rows = np.flatnonzero(frames.side == 1)
+    rows = np.flatnonzero((frames.side == 1) & frames.recorded)
     made, gaps = with_clips(replace(bundle, atlases=(right, spoilt)), frames, rows, QUIET)
     axes = {clip.axis for clip in unpack_clips(made.clips, made.manifest)}
     assert axes & {"slide", "sweep", "rotate"} == {"slide", "rotate"}
@@ -105,7 +129,8 @@ def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames
     start, slot = np.nonzero(successors[:, :VIEW_SLOT] != NOWHERE)
     reached = poses[start] @ to_matrix(motions[start, slot] * MOTION_UNIT)
     np.testing.assert_allclose(reached, poses[successors[start, slot]], atol=0.05)
-    assert (views[successors[:, VIEW_SLOT], 0] == 255).all()
+    arrivals = successors[:, VIEW_SLOT]
+    assert (views[arrivals[arrivals != NOWHERE], 0] == 255).all()
     held_out = frames.poses[frames.held_out][:, :3, 3]
     assert not np.isclose(held_out[:, None], poses[:, :3, 3], atol=1e-4).all(axis=-1).any()
 
@@ -119,7 +144,7 @@ def test_a_second_run_reuses_every_stage(sonocue, folder):
     stages = {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()}
     before = (folder / "tiny.sonocue").read_bytes()
     assert not sonocue(
-        "train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY, *NO_EXAMINER
+        "train", folder / "scans", "--out", folder / "tiny.sonocue", *BRIEFLY, *VIRTUAL
     ).returncode
     assert {path: path.stat().st_mtime_ns for path in (folder / "tiny.work").iterdir()} == stages
     assert (folder / "tiny.sonocue").read_bytes() == before
@@ -127,17 +152,36 @@ def test_a_second_run_reuses_every_stage(sonocue, folder):
 
 def test_training_carries_on_from_a_bundle_without_losing_what_it_knew(command, folder, frames):
     start, out = folder / "tiny.sonocue", folder / "next.sonocue"
-    options = ("--start", start, "--work", folder / "next", "--serial", 2, *BRIEFLY, *NO_EXAMINER)
+    options = (
+        "--start",
+        start,
+        "--work",
+        folder / "next",
+        "--serial",
+        2,
+        *BRIEFLY,
+        "--virtual-frames",
+        0,
+    )
     assert command("train", folder / "scans", "--out", out, *options)[0] == 0
     before, after = (Guide.open(path).bundle.encoder for path in (start, out))
-    cosines = [before.encode(c, 0).state @ after.encode(c, 0).state for c in frames.canvases[::40]]
+    canvases = frames.canvases[np.arange(0, 1000, 20)]
+    cosines = [before.encode(c, 0).state @ after.encode(c, 0).state for c in canvases]
     assert np.mean(cosines) > 0.9
     assert "from the encoder of serial 1" in (folder / "next.card.md").read_text()
 
 
-def test_an_examiner_is_added_to_a_bundle_and_the_rest_stays(command, folder, frames):
+def test_an_examiner_is_added_only_if_it_is_right_often_enough(
+    command, folder, frames, monkeypatch
+):
     start, out = folder / "tiny.sonocue", folder / "examined.sonocue"
     options = ("--start", start, "--examiner-only", "--serial", 5, *EXAMINER)
+    monkeypatch.setattr("sonocue_train.examiner.stage._VALIDATION", (2, 8))
+    status, _, errors = command("train", folder / "scans", "--out", out, *options)
+    assert (status, out.exists()) == (1, False)
+    assert re.search(r"right on facing for \d+% of held-out cases, not 90%", errors)
+
+    monkeypatch.setattr("sonocue_train.examiner.stage._LEAST_RIGHT", {})
     assert command("train", folder / "scans", "--out", out, *options)[0] == 0
     before, after = (Guide.open(path).bundle for path in (start, out))
     changed = {name for name, _ in after.manifest.members.items() - before.manifest.members.items()}
@@ -166,11 +210,26 @@ def test_ranking_leaves_out_adjacent_frames():
     assert scores.grad[0, 2] < scores.grad[0, 0] < scores.grad[0, 1]
 
 
-def test_the_papers_recipe_makes_a_bundle_from_few_labels(command, tmp_path):
-    scans, out = tmp_path / "scans", tmp_path / "paper.sonocue"
-    assert command("phantom-scans", scans, "--expert", "--subjects", 2, "--jobs", 1)[0] == 0
-    assert command("train", scans, "--out", out, "--no-goal-head", *BRIEFLY, *NO_EXAMINER)[0] == 0
-    assert re.search(r" 2\.[5-7]% labelled", (tmp_path / "paper.card.md").read_text())
+def test_two_processes_distil_a_pretrained_video_model(folder, tmp_path):
+    tiny = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 32}
+    predictor = {"pred_hidden_size": 12, "pred_num_hidden_layers": 1, "pred_num_attention_heads": 1}
+    VJEPA2Model(VJEPA2Config(**tiny, **predictor)).save_pretrained(tmp_path / "jepa")
+    tools = Path(sys.executable).parent
+    torchrun = (tools / "torchrun", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2")
+    teacher = ("--teacher", "jepa", "--adapt-steps", 2, "--teacher-frames", 100, "--no-goal-head")
+    train = (tools / "sonocue", "train", folder / "scans", "--out", "two.sonocue", *BRIEFLY)
+    result = subprocess.run(
+        list(map(str, (*torchrun, "--no-python", *train, *teacher, "--virtual-frames", 0))),
+        cwd=tmp_path,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("Wrote two.sonocue") == 1
+    card = Guide.open(tmp_path / "two.sonocue").bundle.card
+    assert re.search(r"distilled from jepa .* adapted .*teacher's states is -?0\.\d", card, re.S)
 
 
 def test_recorded_scans_can_be_replayed(sonocue, folder):
@@ -178,40 +237,3 @@ def test_recorded_scans_can_be_replayed(sonocue, folder):
     figures = json.loads(sonocue("eval", *arguments, "--json").stdout)
     assert len(figures["per_view"]) == 6
     assert figures["success"] >= 0.5
-
-
-def test_a_video_teacher_is_given_clips_that_stay_within_their_scan(frames):
-    class Video:
-        clip_frames = 4
-
-        def describe(self, clips, sides):
-            brightness = torch.from_numpy(clips[:, :, 10, 40].astype(np.float32))
-            return brightness, brightness
-
-    states, _ = lessons(Video(), frames, QUIET)
-    first = int(np.argmax(frames.scan == 1))
-    assert (
-        states[first + 2].tolist()
-        == frames.canvases[first + np.array([0, 0, 1, 2]), 10, 40].tolist()
-    )
-
-
-def test_an_interrupted_fit_ends_where_an_unbroken_one_does(tmp_path):
-    def train(name, fail_at=None):
-        torch.manual_seed(0)
-        model = torch.nn.Linear(32, 32)
-
-        def loss_at(step):
-            if step == fail_at:
-                raise KeyboardInterrupt
-            x = torch.randn(64, 32)
-            return (model(x) - x / 2).square().mean()
-
-        fit(model, loss_at, 400, tmp_path / name, QUIET, "")
-        return model.weight.detach()
-
-    with pytest.raises(KeyboardInterrupt):
-        train("broken", fail_at=250)
-    resumed = train("broken", fail_at=100)  # it would fail again if it began afresh
-    assert torch.equal(resumed, train("unbroken"))
-    assert (resumed - torch.eye(32) / 2).abs().max() < 0.2

@@ -17,6 +17,10 @@ def phantom_scans(
     expert: Annotated[
         bool, typer.Option("--expert", help="Direct tours with few labels, as in the paper.")
     ] = False,
+    lab: Annotated[
+        bool,
+        typer.Option("--lab", help="Two minutes of video a side with few labels, as in a lab."),
+    ] = False,
     visits: Annotated[
         bool, typer.Option("--visits", help="Mix several visits in a scan, for the examiner.")
     ] = False,
@@ -27,14 +31,15 @@ def phantom_scans(
 ) -> None:
     """Write tracked scans of the phantom's training subjects. Run it again to carry on."""
     from sonocue.phantom.plus import export_subject, gather_labels
-    from sonocue.phantom.tours import PROTOCOL, write_subject
+    from sonocue.phantom.tours import PROTOCOL, Kind, write_subject
     from sonocue.scans.format import write_protocol
     from sonocue.workers import map_numbers
 
-    if expert and visits:
-        raise InputError("--expert and --visits are two kinds of scan: choose one.")
+    if expert + lab + visits > 1:
+        raise InputError("--expert, --lab and --visits are three kinds of scan: choose one.")
+    kind: Kind = "expert" if expert else "lab" if lab else "visits" if visits else "tour"
     write_protocol(out, PROTOCOL)
-    write = partial(export_subject if plus else write_subject, out, first, expert, visits)
+    write = partial(export_subject if plus else write_subject, out, first, kind)
     with progress_bars() as progress:
         scanned = map_numbers(write, subjects, jobs)
         for _ in progress.track(scanned, subjects, description="Scanning subjects"):

@@ -2,23 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from sonocue.arrays import Floats, Image
-from sonocue.errors import InputError
-from sonocue.evaluation.draw import Case, draw_case
 from sonocue.evaluation.figures import Backtracking, Outcome, Still, spaced
 from sonocue.geometry import length_mm, motion_between, to_matrix
 from sonocue.guide import Guide
-from sonocue.phantom.tours import PROTOCOL, TOUR_FRAME_S, tour
-from sonocue.scans.format import read_protocol, read_scan, scan_folders
 
 STEPS = 20
-_DENSITY = 14  # fills a training tour in to 30 frames a second
 
 
 @dataclass(frozen=True)
@@ -84,30 +76,6 @@ def film(trial: Trial, journey: Journey) -> list[Still]:
     ]
 
 
-def on_phantom(number: int, seed: int, cohort: str, population: str) -> Trial:
-    rng, lacking = np.random.default_rng([seed, number]), 0
-    while True:  # a subject can have a view that its tour happens to miss
-        case = draw_case(number, int(rng.integers(1 << 62)), cohort, population)
-        recording = _toured(case, f"Subject {number + 1}")
-        lacking += case.lacking + (case.target not in recording.labels)
-        if case.target in recording.labels:
-            return Trial.draw(recording, case.target, lacking, rng)
-
-
-def in_scans(root: Path, target: str, number: int, seed: int) -> Trial:
-    rng, names = np.random.default_rng([seed, number]), dict(enumerate(read_protocol(root).labels))
-    folders = scan_folders(root)
-    for lacking, choice in enumerate(rng.permutation(len(folders))):
-        scan = read_scan(folders[choice])
-        info, labels = scan.info, [names.get(label) for label in scan.labels.tolist()]
-        if 0 < labels.count(target) < len(labels):
-            recording = Recording(
-                info.subject, info.side, info.size_mm, scan.poses, labels, scan.images.__getitem__
-            )
-            return Trial.draw(recording, target, lacking, rng)
-    raise InputError(f"No scan in {root} reaches {target}: label a scan that shows it.")
-
-
 def _nearest(poses: Floats, wanted: Floats) -> int:
     """A motion is no shorter than its shift, so most poses need no rotation worked out."""
     shifts_mm = np.linalg.norm(poses[:, :3, 3] - wanted[:3, 3], axis=1)
@@ -120,18 +88,3 @@ def _backtracks(vectors: Floats) -> tuple[int, int]:
     moving = vectors[vectors.any(axis=1)]
     onward = np.sum(moving[1:] * moving[:-1], axis=1)
     return int(np.sum(onward <= 0)), len(onward)
-
-
-def _toured(case: Case, name: str) -> Recording:
-    subject = case.subject
-    stops = tour(subject, np.random.default_rng(case.seed))
-    at = np.arange(0, len(stops) - 1, 1 / _DENSITY)
-    poses = subject.skin.pose(PchipInterpolator(np.arange(len(stops)), stops)(at))
-    return Recording(
-        name,
-        subject.side,
-        subject.size_mm,
-        poses,
-        [PROTOCOL.labels[label] for label in subject.labels(poses)],
-        cache(lambda n: subject.render(poses[n], n * TOUR_FRAME_S / _DENSITY)),
-    )

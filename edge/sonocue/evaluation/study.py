@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sonocue.bundle.archive import open_bundle
 from sonocue.errors import InputError, require_one_of
-from sonocue.evaluation import collar, follow_up, replay
+from sonocue.evaluation import collar, follow_up, replay, trials
 from sonocue.evaluation.draw import draw_case
 from sonocue.evaluation.figures import Outcome, Still
 from sonocue.evaluation.methods import Method
@@ -79,8 +79,8 @@ class Study:
     def trial(self, number: int) -> replay.Trial:
         if self.scans:
             views = list(_open_once(self.bundle).manifest.protocol.views)
-            return replay.in_scans(self.scans, views[number % len(views)], number, self.seed)
-        return replay.on_phantom(number, self.seed, self.cohort, self.population)
+            return trials.in_scans(self.scans, views[number % len(views)], number, self.seed)
+        return trials.on_phantom(number, self.seed, self.cohort, self.population)
 
 
 @cache

@@ -13,7 +13,7 @@ from sonocue.arrays import Floats
 from sonocue.device.files import replacing
 from sonocue.geometry import to_matrix
 from sonocue.phantom.subject import SIDES
-from sonocue.phantom.tours import PROTOCOL, write_subject
+from sonocue.phantom.tours import PROTOCOL, Kind, write_subject
 from sonocue.scans.format import UNLABELLED, Scan, read_scan, scan_folders
 from sonocue.scans.labels import COLUMNS
 
@@ -24,11 +24,11 @@ _DRIFT = np.array([6.0, -4.0, 3.0, 2.0, 3.0, -1.5])
 _ROWS = ".labels"  # each scan's own, from which labels.csv is gathered
 
 
-def export_subject(root: Path, first: int, expert: bool, visits: bool, number: int) -> None:
+def export_subject(root: Path, first: int, kind: Kind, number: int) -> None:
     """Scan both sides of one training subject, unless that is done already."""
     if len(list(root.glob(f"phantom-{first + number:05d}-*.igs.mha"))) < len(SIDES):
         with tempfile.TemporaryDirectory(dir=root, prefix=".") as scratch:
-            write_subject(Path(scratch), first, expert, visits, number)
+            write_subject(Path(scratch), first, kind, number)
             for folder in scan_folders(Path(scratch)):
                 export_scan(root, folder.name, read_scan(folder))
 

@@ -1,6 +1,7 @@
 """Tracked scans of the phantom: an expert's tour of the six views, with much exploring."""
 
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -23,6 +24,9 @@ PROTOCOL = Protocol(views=VIEWS, home="sax_cca", sides=SIDES)
 TOUR_FRAME_S = 0.47  # sparse frames cover more poses for their cost, and this is no pulse's period
 EXPERT_FRAME_S = 1 / 30
 _EXPERT_LABELLED = 0.026
+_LAB_FRAMES = 3572  # two minutes, and 250,000 frames from 35 subjects
+
+Kind = Literal["tour", "expert", "lab", "visits"]
 
 # For each view: frames spent approaching, searching round it and resting on it, then how widely
 # the search ranges (around, along, turn). The narrowest views get the most frames.
@@ -95,16 +99,26 @@ def expert_tour(subject: Subject, rng: np.random.Generator) -> Floats:
     return subject.skin.confined(path)
 
 
-def record(subject: Subject, name: str, expert: bool, rng: np.random.Generator) -> Scan:
-    poses = subject.skin.pose((expert_tour if expert else tour)(subject, rng))
-    times_s = (EXPERT_FRAME_S if expert else TOUR_FRAME_S) * np.arange(len(poses))
+def lab_tour(subject: Subject, rng: np.random.Generator) -> Floats:
+    """The placements of a tour as unbroken video, which is what a lab would record."""
+    stops = tour(subject, rng)
+    path = PchipInterpolator(np.linspace(0, _LAB_FRAMES - 1, len(stops)), stops)
+    return subject.skin.confined(path(np.arange(_LAB_FRAMES)))
+
+
+def record(subject: Subject, name: str, kind: Kind, rng: np.random.Generator) -> Scan:
+    if kind == "visits":
+        return record_visits(subject, name, rng)
+    walk = {"tour": tour, "expert": expert_tour, "lab": lab_tour}[kind]
+    poses = subject.skin.pose(walk(subject, rng))
+    times_s = (TOUR_FRAME_S if kind == "tour" else EXPERT_FRAME_S) * np.arange(len(poses))
     labels = subject.labels(poses).astype(np.int8)
     return Scan(
         ScanInfo(subject=name, side=subject.side, size_mm=subject.size_mm, simulated=True),
         np.stack([subject.render(pose, t) for pose, t in zip(poses, times_s, strict=True)]),
         poses,
         times_s,
-        _thinned(labels, rng) if expert else labels,
+        labels if kind == "tour" else _thinned(labels, rng),
     )
 
 
@@ -138,7 +152,7 @@ def _near(subject: Subject, hubs: Floats, rng: np.random.Generator) -> Floats:
     return subject.skin.confined(tries)
 
 
-def write_subject(root: Path, first: int, expert: bool, visits: bool, number: int) -> None:
+def write_subject(root: Path, first: int, kind: Kind, number: int) -> None:
     """Scan both sides of one training subject, unless that is done already."""
     seed = first + number
     name = f"phantom-{seed:05d}"
@@ -147,10 +161,7 @@ def write_subject(root: Path, first: int, expert: bool, visits: bool, number: in
         if not folder.exists():
             subject = Subject(seed, side, "default" if seed % 3 else "settings", "training")
             rng = np.random.default_rng([seed, index])
-            scan = (
-                record_visits(subject, name, rng) if visits else record(subject, name, expert, rng)
-            )
-            write_scan(folder, scan)
+            write_scan(folder, record(subject, name, kind, rng))
 
 
 def _thinned(labels: Ints, rng: np.random.Generator) -> Ints:

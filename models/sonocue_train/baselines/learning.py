@@ -82,7 +82,8 @@ def miss(guess: Tensor, truth: Tensor) -> Tensor:
 def learn(model: nn.Module, loss: Callable[[], Tensor]) -> None:
     torch.set_num_threads(1)  # so that every process of an evaluation gets the same weights
     with tempfile.TemporaryDirectory() as scratch:
-        fit(model, lambda _: loss(), STEPS, Path(scratch) / "model", Progress(disable=True), "")
+        checkpoint, quiet = Path(scratch) / "model", Progress(disable=True)
+        fit(model, lambda _: (), lambda _: loss(), STEPS, checkpoint, quiet, "")
     model.requires_grad_(False)
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from sonocue.arrays import Ints
 from sonocue.geometry import COMMON_SCALE, motion_between
@@ -31,7 +30,7 @@ class Batch(NamedTuple):
     misses_mm: Tensor  # from each member to the middle of the view
 
 
-class Groups(Dataset[Batch]):
+class Groups:
     """Each batch depends only on its step number."""
 
     def __init__(self, frames: Frames, size: int, held_out: bool = False) -> None:

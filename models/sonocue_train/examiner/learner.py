@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sonocue.geometry import COMMON_SCALE, KNEE_MM
+from sonocue_train.cluster import half_precision
 from sonocue_train.examiner.groups import ENDS, GROUP, Batch
 from sonocue_train.examiner.network import Compare, Look
-from sonocue_train.fit import half_precision
 from sonocue_train.frames import Frames
 from sonocue_train.network import Encoder
 
@@ -29,7 +29,6 @@ class Learner(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         """The loss, and the share of each question that it answered rightly."""
-        batch = Batch(*(part.to(self.scale.device, non_blocking=True) for part in batch))
         groups, sides = batch.images.shape[:2], batch.sides
         with half_precision(self.scale.device):
             states = self.states(batch)

@@ -1,18 +1,15 @@
 """From frames to the examiner's two int8 models."""
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import torch
 from rich.progress import Progress
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from sonocue.bundle.archive import Bundle
 from sonocue.encoder.examiner import Examiner
-from sonocue_train.examiner.groups import GROUP, Batch, Groups
+from sonocue_train import cluster
+from sonocue_train.examiner.groups import GROUP, Groups
 from sonocue_train.examiner.learner import Learner
 from sonocue_train.examiner.network import Compare, Look
 from sonocue_train.export import to_int8
@@ -24,44 +21,25 @@ from sonocue_train.recipe import Recipe
 
 _VALIDATION = 40, 32  # batches, and groups in each
 _CALIBRATION_GROUPS = 48
+# A poor examiner stops good exams as mirrored, and announces returns that are not.
+_LEAST_RIGHT = {"facing": 0.9, "ranking": 0.75, "returning": 0.9}
 
 
 def train_examiner(
     bundle: Bundle, frames: Frames, recipe: Recipe, checkpoint: Path, progress: Progress
 ) -> Learner:
-    """On a GPU if there is one, with every spare core making its batches."""
-    steps, on_gpu = recipe.examiner_steps, torch.cuda.is_available()
     _, rows, columns = frames.canvases.shape
     protocol, sample = bundle.manifest.protocol, Groups(frames, _CALIBRATION_GROUPS)[0]
     encoder = Encoder((rows, columns), len(protocol.sides), len(protocol.labels))
     inherit(encoder, bundle.encoder.model, sample.images[:, 0], sample.sides)
-    learner = Learner(encoder, frames).to("cuda" if on_gpu else "cpu")
+    learner = Learner(encoder, frames).to(cluster.device())
     for weight in learner.parameters():
         if weight.ndim == 4:
             weight.data = weight.data.to(memory_format=torch.channels_last)
-    batches: Iterator[Batch] | None = None
-
-    def loss_at(step: int) -> Tensor:
-        nonlocal batches
-        batches = batches or _from(step, Groups(frames, recipe.examiner_groups), steps, on_gpu)
-        loss: Tensor = learner(next(batches))[0]
-        return loss
-
-    fit(learner, loss_at, steps, checkpoint, progress, "Training the examiner")
-    return learner
-
-
-def _from(step: int, groups: Groups, steps: int, on_gpu: bool) -> Iterator[Batch]:
-    workers = (os.process_cpu_count() or 1) - 1 if on_gpu else 0
-    yield from DataLoader(
-        groups,
-        batch_size=None,
-        sampler=range(step, steps),
-        num_workers=workers,
-        pin_memory=on_gpu,
-        worker_init_fn=lambda _: cv2.setNumThreads(0),
-        multiprocessing_context="fork" if workers else None,  # any other would copy the frames
-    )
+    groups, steps = Groups(frames, recipe.examiner_groups), recipe.examiner_steps
+    title = "Training the examiner"
+    fit(learner, groups.__getitem__, lambda b: learner(b)[0], steps, checkpoint, progress, title)
+    return learner.cpu()
 
 
 @torch.no_grad()
@@ -73,9 +51,18 @@ def examine(learner: Learner, frames: Frames) -> dict[str, float]:
     return {name: sum(float(r[name]) for r in rights) / count for name in next(iter(rights), ())}
 
 
+def shortfalls(rights: dict[str, float]) -> str:
+    """In words, and empty if there are none."""
+    return " and ".join(
+        f"it is right on {name} for {rights.get(name, 0):.0%} of held-out cases, not {least:.0%}"
+        for name, least in _LEAST_RIGHT.items()
+        if rights.get(name, 0) < least
+    )
+
+
 @torch.no_grad()
 def export(learner: Learner, frames: Frames) -> Examiner:
-    learner, batch = learner.eval().cpu(), Groups(frames, _CALIBRATION_GROUPS)[0]
+    learner, batch = learner.eval(), Groups(frames, _CALIBRATION_GROUPS)[0]
     looks, pairs = [], []
     groups = zip(batch.images, learner.states(batch), batch.sides[:, None], strict=True)
     for images, states, side in groups:

@@ -1,0 +1,144 @@
+"""From a folder of scans to `Frames`: split by subject, with labels spread and virtual subjects."""
+
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.progress import Progress
+
+from sonocue.arrays import Floats, Image, Ints
+from sonocue.encoder.preprocess import Canvas
+from sonocue.errors import InputError
+from sonocue.exam.protocol import Protocol
+from sonocue.scans.format import UNLABELLED, ScanInfo, read_scan
+from sonocue.workers import map_numbers
+from sonocue_train import virtual
+from sonocue_train.frames import CANVASES
+from sonocue_train.goals import Marks, goal_motions, marks_in
+from sonocue_train.survey import Survey
+
+_HELD_OUT_SHARE = 0.03
+_HELD_OUT_OF_FEW = (4, 1 / 8)  # at least this many subjects, if they are no more than this share
+_LEAST_CONSISTENCY = 0.5
+
+_Part = dict[str, NDArray[Any]]  # the columns of one scan, recorded or virtual
+
+
+@dataclass(frozen=True)
+class Split:
+    """The scans, which of them are held out, and what the others say of the views."""
+
+    folders: list[Path]
+    infos: list[ScanInfo]
+    held_out: list[bool]
+    survey: Survey
+
+    @classmethod
+    def of(cls, folders: list[Path], protocol: Protocol) -> Split:
+        infos, marks, views = [], [], len(protocol.views)
+        for folder in folders:
+            scan = read_scan(folder)
+            if scan.labels.min() < UNLABELLED or scan.labels.max() > views:
+                raise InputError(f"Relabel {folder}: labels run from {UNLABELLED} to {views}.")
+            infos.append(scan.info)
+            marks.append(marks_in(scan.poses, scan.labels, views))
+        sides = [protocol.side_index(info.side) for info in infos]
+        held_out = _held_out(infos, protocol)
+        training = [n for n, held in enumerate(held_out) if not held]
+        survey = Survey.of([marks[n] for n in training], [sides[n] for n in training], protocol)
+        return cls(folders, infos, held_out, survey)
+
+    @property
+    def simulated(self) -> bool:
+        return all(info.simulated for info in self.infos)
+
+
+def prepare(
+    split: Split, protocol: Protocol, canvas: Canvas, extra: int, out: Path, progress: Progress
+) -> None:
+    """`extra` is about how many virtual frames to add."""
+    copies = round(extra / virtual.FRAMES / split.held_out.count(False))
+    jobs = list(zip(split.folders, split.held_out, strict=True))
+    made = map_numbers(
+        partial(_parts, jobs, split.survey, protocol, canvas, copies), len(jobs), None
+    )
+    columns = defaultdict[str, list[NDArray[Any]]](list)
+    out.mkdir()
+    with (out / CANVASES).open("wb") as canvases:
+        for parts in progress.track(made, len(jobs), description="Preparing frames"):
+            for part in parts:
+                canvases.write(part.pop("canvases").data)
+                part["scan"] = np.full(len(part["poses"]), len(columns["scan"]))
+                for name, column in part.items():
+                    columns[name].append(column)
+    for name, pieces in columns.items():
+        np.save(out / name, np.concatenate(pieces))
+
+
+def _parts(
+    jobs: list[tuple[Path, bool]],
+    survey: Survey,
+    protocol: Protocol,
+    canvas: Canvas,
+    copies: int,
+    number: int,
+) -> list[_Part]:
+    """One scan, and then the virtual subjects that are made from it."""
+    folder, held_out = jobs[number]
+    scan, views = read_scan(folder), len(protocol.views)
+    side, marks = protocol.side_index(scan.info.side), marks_in(scan.poses, scan.labels, views)
+
+    def part(canvases: Image, poses: Floats, marks: Marks, side: int, given: Ints | None) -> _Part:
+        goals, count = goal_motions(poses, marks, views), len(poses)
+        labels = np.full(count, UNLABELLED) if given is None else given.astype(np.int64)
+        return {
+            "canvases": canvases,
+            "poses": poses.astype(np.float32),
+            "labels": survey.spread(labels, goals),
+            "goals": goals,
+            "source": np.full(count, number),
+            "side": np.full(count, side),
+            "held_out": np.full(count, held_out),
+            "recorded": np.full(count, given is not None),
+            "marked": labels != UNLABELLED,
+        }
+
+    canvases = np.stack([canvas.fit(image, scan.info.size_mm) for image in np.asarray(scan.images)])
+    parts = [part(canvases, scan.poses, marks, side, scan.labels)]
+    if held_out or not copies or not marks:
+        return parts
+    try:
+        original = virtual.Original(canvases, scan.poses, marks, scan.info.size_mm, canvas)
+    except ValueError:
+        return parts
+    if original.volume.consistency < _LEAST_CONSISTENCY:
+        return parts
+    rng = np.random.default_rng([7, number])
+    for copy in range(copies):
+        flips = survey.flips if copy % 2 else None
+        new = original.rescanned(flips, rng)
+        if len(new.poses):
+            new_side = side if flips is None else 1 - side
+            parts.append(part(new.canvases, new.poses, new.marks, new_side, None))
+    return parts
+
+
+def _held_out(infos: list[ScanInfo], protocol: Protocol) -> list[bool]:
+    """Any real scan lets a bundle cue on people, so then it must be validated on people."""
+    simulated, (fewest, share) = all(info.simulated for info in infos), _HELD_OUT_OF_FEW
+    unseen, by_side = set[str](), {}
+    for side in protocol.sides:
+        by_side[side] = {i.subject for i in infos if (i.side, i.simulated) == (side, simulated)}
+        shuffled = sorted(by_side[side], key=lambda name: (zlib.crc32(name.encode()), name))
+        count = max(_HELD_OUT_SHARE * len(shuffled), min(fewest, share * len(shuffled)), 1)
+        unseen.update(shuffled[: round(count)])
+    for side, subjects in by_side.items():
+        if not subjects - unseen:
+            kind = side if simulated else f"real {side}"
+            raise InputError(f"Add {kind} scans: training and validation each need a subject.")
+    return [info.subject in unseen for info in infos]

@@ -1,0 +1,68 @@
+"""What all the scans' poses and labels say about the views, before any image is read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonocue.arrays import Floats, Ints
+from sonocue.errors import InputError
+from sonocue.exam.protocol import Protocol
+from sonocue.geometry import length_mm, motion_between, to_matrix
+from sonocue.scans.format import UNLABELLED
+from sonocue.scans.summary import FEWEST_LABELS
+from sonocue_train.goals import Marks, middle, motions_to
+
+_FINEST = np.array([0.5, 0.5, 0.5, 3.0, 3.0, 1.5])  # a hand cannot be asked for less
+_STEERED = [0, 1, 3, 4, 5]  # pressure is no part of a view
+_INSIDE, _OUTSIDE = 2.3, 3.6  # in tolerances; between them a frame stays unlabelled
+_FLIPS = np.array([np.diag([-1.0, 1, 1, 1]), np.diag([1.0, -1, 1, 1])])
+_SYMMETRIC_MM = 12.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    tolerances: Floats  # (view, 6): how far a view's frames typically lie from their goals
+    flips: Floats | None  # (view, 4, 4): what makes a mirrored pose the other side's, if any does
+
+    @classmethod
+    def of(cls, marks: list[Marks], sides: list[int], protocol: Protocol) -> Survey:
+        tolerances = []
+        for view, name in enumerate(protocol.views):
+            misses = [motions_to(scan[view], scan[view]) for scan in marks if view in scan]
+            if not misses:
+                raise InputError(f"No scan has {FEWEST_LABELS} frames labelled {name}: label more.")
+            tolerances.append(np.sqrt(np.mean(np.concatenate(misses) ** 2, axis=0)))
+        return cls(np.maximum(tolerances, _FINEST), _flips(marks, sides, protocol))
+
+    def spread(self, labels: Ints, goals: Floats) -> Ints:
+        """Label each frame whose pose is well inside one view, or well outside them all."""
+        misses = np.linalg.norm((goals / self.tolerances)[..., _STEERED], axis=-1)
+        misses = np.nan_to_num(misses, nan=np.inf)
+        least, guesses = misses.min(axis=1), misses.argmin(axis=1)
+        guesses[least > _INSIDE] = UNLABELLED
+        guesses[np.isfinite(least) & (least > _OUTSIDE)] = len(self.tolerances)
+        return np.where(labels == UNLABELLED, guesses, labels)
+
+
+def _flips(marks: list[Marks], sides: list[int], protocol: Protocol) -> Floats | None:
+    """A mirrored pose is left-handed, and reversing its x or its y mends that.
+
+    Which one depends on where each view wants the marker. The right choice makes the ways from
+    the home view to the others on one side into those on the other.
+    """
+    home = protocol.view_index(protocol.home)
+    if len(protocol.sides) != 2 or len(protocol.views) < 2:
+        return None
+    ways = np.empty((2, len(protocol.views), 4, 4))
+    for side, view in np.ndindex(ways.shape[:2]):
+        scans = [
+            m for m, s in zip(marks, sides, strict=True) if s == side and {home, view} <= m.keys()
+        ]
+        if not scans:
+            return None
+        motions = [motion_between(middle(scan[home]), middle(scan[view])) for scan in scans]
+        ways[side, view] = to_matrix(np.median(motions, axis=0))
+    mirrored = _FLIPS[:, None, None] @ ways[0, :, None] @ _FLIPS  # (home's flip, view, its flip)
+    misses_mm = length_mm(motion_between(mirrored, ways[1, :, None]))
+    misses_mm = misses_mm[misses_mm.min(axis=2).sum(axis=1).argmin()]
+    return _FLIPS[misses_mm.argmin(axis=1)] if misses_mm.min(axis=1).max() < _SYMMETRIC_MM else None
