@@ -79,7 +79,7 @@ at {canvas.pixel_mm:g} mm a pixel; nothing beyond that is seen |
 Single frames of the held-out subjects, in float under torch and in int8 on each runtime that can
 run it. These are not figures for guidance: `sonocue eval` measures that.
 
-| Runtime | Given their own label | Cosine to the float state | Same ten neighbours |
+| Runtime | Right label, given or spread by pose | Cosine to the float state | Same ten neighbours |
 |---|---|---|---|
 {runs}
 {taught}"""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.progress import Progress
 
 from sonocue.cli.console import notes, progress_bars
 from sonocue.errors import InputError
@@ -102,11 +103,11 @@ def train(
     from sonocue_train.work import Work
 
     with cluster.joined():
-        notes.quiet = not cluster.is_leader()
-        with progress_bars() as progress:
+        with progress_bars() if cluster.is_leader() else Progress(disable=True) as progress:
             stages = Work(work or out.with_suffix(".work"))
             warnings = build_bundle(scans, out, stages, recipe, progress)
-        cluster.meet()
+        if not cluster.is_leader():
+            return
     notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")
     if not (examiner_only or clips_only):
         notes.print(f"Read {out.with_name(f'{out.stem}.report.html')} before you use it.")

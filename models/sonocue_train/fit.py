@@ -12,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
 
 from sonocue_train import cluster
+from sonocue_train.work import save
 
 _CHECKPOINT_STEPS = 200
 _WARM_UP_STEPS = 60
@@ -68,8 +69,7 @@ def fit[Batch: tuple[Tensor, ...]](
         progress.update(task, advance=1, description=f"{title} (loss {loss.item():.2f})")
         if cluster.is_leader() and ((step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps):
             state = {"model": model.state_dict(), "adam": adam.state_dict(), "momenta": momenta}
-            torch.save({**state, "done": step + 1}, checkpoint.with_suffix(".new"))
-            checkpoint.with_suffix(".new").replace(checkpoint)
+            save({**state, "done": step + 1}, checkpoint)
     if cluster.size() > 1 and steps:  # each process has normalisation statistics of its own
         cluster.meet()
         model.load_state_dict(torch.load(checkpoint, device)["model"])

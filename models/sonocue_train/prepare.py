@@ -14,17 +14,20 @@ from rich.progress import Progress
 from sonocue.arrays import Floats, Image, Ints
 from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
-from sonocue.exam.protocol import Protocol
+from sonocue.exam.protocol import NO_VIEW, Protocol
 from sonocue.scans.format import UNLABELLED, ScanInfo, read_scan
+from sonocue.screen.contact import in_contact
 from sonocue.workers import map_numbers
 from sonocue_train import virtual
 from sonocue_train.frames import CANVASES
 from sonocue_train.goals import Marks, goal_motions, marks_in
 from sonocue_train.survey import Survey
+from sonocue_train.volume import TooLargeError
 
 _HELD_OUT_SHARE = 0.03
 _HELD_OUT_OF_FEW = (4, 1 / 8)  # at least this many subjects, if they are no more than this share
 _LEAST_CONSISTENCY = 0.5
+_MOST_COPIES = 60  # of one scan, after which they teach little more
 
 _Part = dict[str, NDArray[Any]]  # the columns of one scan, recorded or virtual
 
@@ -40,17 +43,20 @@ class Split:
 
     @classmethod
     def of(cls, folders: list[Path], protocol: Protocol) -> Split:
-        infos, marks, views = [], [], len(protocol.views)
+        infos, marks, views, negatives = [], [], len(protocol.views), False
         for folder in folders:
             scan = read_scan(folder)
             if scan.labels.min() < UNLABELLED or scan.labels.max() > views:
                 raise InputError(f"Relabel {folder}: labels run from {UNLABELLED} to {views}.")
             infos.append(scan.info)
             marks.append(marks_in(scan.poses, scan.labels, views))
+            negatives |= len(marks[-1]) == views or bool((scan.labels == views).any())
         sides = [protocol.side_index(info.side) for info in infos]
-        held_out = _held_out(infos, protocol)
+        held_out = _held_out(infos, marks, protocol)
         training = [n for n, held in enumerate(held_out) if not held]
         survey = Survey.of([marks[n] for n in training], [sides[n] for n in training], protocol)
+        if not negatives:
+            raise InputError(f"Nothing shows what is not a view: label some frames {NO_VIEW}.")
         return cls(folders, infos, held_out, survey)
 
     @property
@@ -62,7 +68,7 @@ def prepare(
     split: Split, protocol: Protocol, canvas: Canvas, extra: int, out: Path, progress: Progress
 ) -> None:
     """`extra` is about how many virtual frames to add."""
-    copies = round(extra / virtual.FRAMES / split.held_out.count(False))
+    copies = min(round(extra / virtual.FRAMES / split.held_out.count(False)), _MOST_COPIES)
     jobs = list(zip(split.folders, split.held_out, strict=True))
     made = map_numbers(
         partial(_parts, jobs, split.survey, protocol, canvas, copies), len(jobs), None
@@ -110,13 +116,17 @@ def _parts(
 
     canvases = np.stack([canvas.fit(image, scan.info.size_mm) for image in np.asarray(scan.images)])
     parts = [part(canvases, scan.poses, marks, side, scan.labels)]
-    if held_out or not copies or not marks:
+    touching = np.array([in_contact(image, canvas) for image in canvases])
+    parts[0]["labels"][~touching] = scan.labels[~touching]  # a lifted probe shows no view
+    if held_out or not (copies and marks and touching.any()):
         return parts
     try:
-        original = virtual.Original(canvases, scan.poses, marks, scan.info.size_mm, canvas)
-    except ValueError:
+        original = virtual.Original(
+            canvases[touching], scan.poses[touching], marks, scan.info.size_mm, canvas
+        )
+    except TooLargeError:
         return parts
-    if original.volume.consistency < _LEAST_CONSISTENCY:
+    if not original.volume.consistency >= _LEAST_CONSISTENCY:
         return parts
     rng = np.random.default_rng([7, number])
     for copy in range(copies):
@@ -128,17 +138,20 @@ def _parts(
     return parts
 
 
-def _held_out(infos: list[ScanInfo], protocol: Protocol) -> list[bool]:
+def _held_out(infos: list[ScanInfo], marks: list[Marks], protocol: Protocol) -> list[bool]:
     """Any real scan lets a bundle cue on people, so then it must be validated on people."""
     simulated, (fewest, share) = all(info.simulated for info in infos), _HELD_OUT_OF_FEW
+    labelled = [info for info, own in zip(infos, marks, strict=True) if own]
     unseen, by_side = set[str](), {}
     for side in protocol.sides:
-        by_side[side] = {i.subject for i in infos if (i.side, i.simulated) == (side, simulated)}
+        by_side[side] = {i.subject for i in labelled if (i.side, i.simulated) == (side, simulated)}
         shuffled = sorted(by_side[side], key=lambda name: (zlib.crc32(name.encode()), name))
         count = max(_HELD_OUT_SHARE * len(shuffled), min(fewest, share * len(shuffled)), 1)
         unseen.update(shuffled[: round(count)])
     for side, subjects in by_side.items():
         if not subjects - unseen:
             kind = side if simulated else f"real {side}"
-            raise InputError(f"Add {kind} scans: training and validation each need a subject.")
+            raise InputError(
+                f"Add {kind} scans: training and validation each need a labelled subject."
+            )
     return [info.subject in unseen for info in infos]

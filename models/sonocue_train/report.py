@@ -52,6 +52,7 @@ def report(
     return template(__package__, "report.html").render(
         manifest=bundle.manifest,
         warnings=warnings,
+        examiner=bundle.examiner is not None,
         held_out=sorted({i.subject for i, h in zip(split.infos, split.held_out, strict=True) if h}),
         figures=summarise(outcomes) if outcomes else None,
         recognised=_tally(planned[:, 0], np.ones(len(rows), bool)),

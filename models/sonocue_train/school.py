@@ -21,7 +21,7 @@ from sonocue_train.lessons import Lessons
 from sonocue_train.network import Encoder, weight_count
 from sonocue_train.pretrained import stage as pretrained
 from sonocue_train.recipe import OWN_TEACHER, Recipe
-from sonocue_train.work import Work, once
+from sonocue_train.work import Work, once, save
 
 _HEAD_STEPS = 400
 
@@ -87,9 +87,7 @@ def _taught(
     teacher, rows = _learner(frames, recipe, as_teacher=True), np.arange(len(frames.scan))
     path = work.next("teacher", steps, recipe.goal_head)
     teacher.learn(steps, path, progress, "Training the teacher")
-    path = once(
-        work.next("lessons"), lambda to: torch.save(outputs(teacher.encoder, frames, rows), to)
-    )
+    path = once(work.next("lessons"), lambda to: save(outputs(teacher.encoder, frames, rows), to))
     states, logits = torch.load(path)
     if recipe.student == "plain":
         student.load_state_dict(teacher.state_dict(), strict=False)

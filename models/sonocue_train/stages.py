@@ -63,7 +63,9 @@ def build_bundle(
     bundle = replace(bundle, manifest=manifest, card=renumbered(bundle.card, manifest))
     if recipe.examiner_steps and not recipe.clips_only:
         bundle, warnings = _examined(bundle, split, frames, recipe, work, progress)
-    warnings += _refusals(bundle, gaps)
+    warnings = _refusals(bundle, gaps) + warnings
+    if not kept:
+        warnings += _cautions(start, bundle, split)
 
     if cluster.is_leader():
         write_bundle(out, bundle)
@@ -135,6 +137,20 @@ def _examined(
     card = reissued(bundle.card, manifest)
     card += examiner_card(split.infos, frames, recipe, learner, rights)
     return replace(bundle, manifest=manifest, card=card, examiner=export(learner, frames)), []
+
+
+def _cautions(start: Bundle | None, bundle: Bundle, split: Split) -> list[str]:
+    views = list(bundle.manifest.protocol.views)
+    cautions = [
+        f"The probe hardly moved while {views[view]} was labelled, so the model takes one pose for "
+        "the whole view: label frames from all over it."
+        for view in split.survey.pinpoints
+    ]
+    if start:
+        cautions.append("If --start trained on a subject held out here, the report flatters.")
+    if start and start.examiner and not bundle.examiner:
+        cautions.append("--start had an examiner, and this has none: add one with --examiner-only.")
+    return cautions
 
 
 def _refusals(bundle: Bundle, gaps: list[str]) -> list[str]:

@@ -30,17 +30,24 @@ class Survey:
         for view, name in enumerate(protocol.views):
             misses = [motions_to(scan[view], scan[view]) for scan in marks if view in scan]
             if not misses:
-                raise InputError(f"No scan has {FEWEST_LABELS} frames labelled {name}: label more.")
+                raise InputError(
+                    f"No training scan has {FEWEST_LABELS} frames labelled {name}: label more."
+                )
             tolerances.append(np.sqrt(np.mean(np.concatenate(misses) ** 2, axis=0)))
         return cls(np.maximum(tolerances, _FINEST), _flips(marks, sides, protocol))
+
+    @property
+    def pinpoints(self) -> Ints:
+        """The views whose labels all share one pose, and so do not show how far the view goes."""
+        return np.flatnonzero((self.tolerances <= _FINEST).all(axis=1))
 
     def spread(self, labels: Ints, goals: Floats) -> Ints:
         """Label each frame whose pose is well inside one view, or well outside them all."""
         misses = np.linalg.norm((goals / self.tolerances)[..., _STEERED], axis=-1)
-        misses = np.nan_to_num(misses, nan=np.inf)
-        least, guesses = misses.min(axis=1), misses.argmin(axis=1)
-        guesses[least > _INSIDE] = UNLABELLED
-        guesses[np.isfinite(least) & (least > _OUTSIDE)] = len(self.tolerances)
+        guesses = np.nan_to_num(misses, nan=np.inf).argmin(axis=1)
+        guesses[~(misses <= _INSIDE).any(axis=1)] = UNLABELLED
+        # A view that the scan has no marks of could be anywhere in it.
+        guesses[(misses > _OUTSIDE).all(axis=1)] = len(self.tolerances)
         return np.where(labels == UNLABELLED, guesses, labels)
 
 
@@ -64,5 +71,7 @@ def _flips(marks: list[Marks], sides: list[int], protocol: Protocol) -> Floats |
         ways[side, view] = to_matrix(np.median(motions, axis=0))
     mirrored = _FLIPS[:, None, None] @ ways[0, :, None] @ _FLIPS  # (home's flip, view, its flip)
     misses_mm = length_mm(motion_between(mirrored, ways[1, :, None]))
-    misses_mm = misses_mm[misses_mm.min(axis=2).sum(axis=1).argmin()]
-    return _FLIPS[misses_mm.argmin(axis=1)] if misses_mm.min(axis=1).max() < _SYMMETRIC_MM else None
+    worst_mm = misses_mm.min(axis=2).max(axis=1)  # for each flip of the home view
+    if worst_mm.min() > _SYMMETRIC_MM or np.ptp(worst_mm) < _SYMMETRIC_MM:
+        return None  # neither fits, or both do, as for two views of one spot
+    return np.asarray(_FLIPS[misses_mm[worst_mm.argmin()].argmin(axis=1)])

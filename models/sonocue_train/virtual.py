@@ -21,7 +21,7 @@ _NUDGE = np.array([2.5, 2.5, 0.0, 4.0, 2.5, 8.0])
 _NUDGE_SIZES = (0.2, 2.2)
 _FROM_MARKS = 0.3  # of the frames; the others are nudged from anywhere in the scan
 _LEAST_SEEN = 0.95  # of a slice's pixels
-_LEAST_WIDTH = 0.85  # of the canvas
+_WIDTHS = (0.88, 1.15)  # as shares of the scan's own
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Original:
         self.volume = Volume(canvases, self._poses, size_mm, canvas)
         contacts = self._poses[:, :3, 3]
         self._skin = np.linalg.lstsq(_quadratic(contacts), contacts[:, 2], rcond=1e-6)[0]
-        self._depth_rows = min(size_mm[1], canvas.depth_mm) / canvas.pixel_mm
+        self._pixels = np.minimum(size_mm, (canvas.width_mm, canvas.depth_mm)) / canvas.pixel_mm
 
     def rescanned(self, flips: Floats | None, rng: np.random.Generator) -> Virtual:
         """With `flips`, as the other side."""
@@ -66,12 +66,13 @@ class Original:
         poses = _rigid(warp @ poses)
 
         greys, seen = self.volume.slices(np.linalg.inv(warp) @ poses)
-        margin = round(greys.shape[2] / 2 * max(rng.uniform(-1, 1) * (1 - _LEAST_WIDTH), 0))
-        shown = np.s_[:, : int(self._depth_rows * scale) - 2, margin : greys.shape[2] - margin]
+        columns, rows = self._pixels * [rng.uniform(*_WIDTHS), scale]
+        margin = max(round((greys.shape[2] - columns) / 2), 0)
+        shown = np.s_[:, : int(rows) - 2, margin : greys.shape[2] - margin]
         canvases = np.zeros(greys.shape, np.uint8)
         canvases[shown] = (greys * (seen > 0.1))[shown].round()
         whole = seen[shown].mean(axis=(1, 2)) >= _LEAST_SEEN
-        warped = {view: _rigid(warp @ shown) for view, shown in marks.items()}
+        warped = {view: _rigid(warp @ own) for view, own in marks.items()}
         return Virtual(canvases[whole], poses[whole], warped)
 
     def _path(self, rng: np.random.Generator) -> Floats:

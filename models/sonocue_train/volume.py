@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from sonocue.arrays import Floats, Image, Ints, kernel
 from sonocue.encoder.preprocess import Canvas
 
-MOST_VOXELS = 40_000_000  # a box of about 17 cm each way
+_MOST_VOXELS = 40_000_000  # a box of about 17 cm each way
 _GAP_VOXELS = 7  # a gap between frames is bridged if it is narrower than this
 _FAINT = 0.02  # the least weight at which a voxel counts as seen
 _SLICE_MM = 1.4  # beyond this far from its plane, a recorded frame shows nothing of the tissue
@@ -19,11 +19,15 @@ _COMPOUNDED_WEIGHT = 0.01
 _LANDMARKS = np.array([[-15, 0, 18, 1], [15, 0, 18, 1], [0, 0, 4, 1]]).T
 
 
+class TooLargeError(Exception):
+    pass
+
+
 class Volume:
     def __init__(
         self, canvases: Image, poses: Floats, size_mm: tuple[float, float], canvas: Canvas
     ) -> None:
-        """`size_mm` is the width and depth of the images. Raises ValueError if too large."""
+        """`size_mm` is the width and depth of the images."""
         rows, columns = canvas.shape
         self._canvases, self._slice_pixels = canvases, _SLICE_MM / canvas.pixel_mm
         # From a pixel's column, distance from the plane and row, to the probe's frame.
@@ -35,8 +39,8 @@ class Volume:
         corners = [[column, 0, row, 1] for column in (0, columns) for row in (0, rows)]
         reach = (poses @ self._to_probe @ np.transpose(corners))[:, :3] / canvas.pixel_mm
         low, high = reach.min(axis=(0, 2)) - 2, reach.max(axis=(0, 2)) + 2
-        if np.prod(high - low) > MOST_VOXELS:
-            raise ValueError("the scan covers too much to compound")
+        if np.prod(high - low) > _MOST_VOXELS:
+            raise TooLargeError
         self._to_voxels = np.diag([*[1 / canvas.pixel_mm] * 3, 1])
         self._to_voxels[:3, 3] = -low
         planes = self._to_voxels @ poses @ self._to_probe

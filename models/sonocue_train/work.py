@@ -5,10 +5,14 @@ and a change of scans or recipe redoes just what it affects.
 """
 
 import hashlib
+import io
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+import torch
+
+from sonocue.device.files import replacing
 from sonocue_train import cluster
 
 
@@ -32,3 +36,10 @@ def once(path: Path, make: Callable[[Path], object]) -> Path:
         draft.rename(path)
     cluster.meet()
     return path
+
+
+def save(tensors: object, path: Path) -> None:
+    """Through memory, since torch's own writer hides that a disk is full."""
+    torch.save(tensors, buffer := io.BytesIO())
+    with replacing(path) as draft:
+        draft.write_bytes(buffer.getbuffer())

@@ -69,13 +69,21 @@ def test_a_few_labels_spread_rightly_to_most_frames(scans, marks, survey):
     _, _, truth, few = zip(*scans, strict=True)
     truth, few = np.concatenate(truth), np.concatenate(few)
     assert (spread == few)[few != UNLABELLED].all()
-    assert (spread != UNLABELLED).mean() > 0.75
+    assert (spread != UNLABELLED).mean() > 0.6
     assert (spread == truth)[(spread >= 0) & (spread < VIEWS)].mean() > 0.9
     assert (spread == truth)[spread == VIEWS].mean() > 0.9
 
 
-def test_a_scan_with_no_labels_gains_none(survey):
-    assert survey.spread(np.array([UNLABELLED]), np.full((1, VIEWS, 6), np.nan)) == UNLABELLED
+def test_a_view_that_a_scan_has_no_marks_of_is_not_called_no_view(scans, marks, survey):
+    _, poses, truth, _ = scans[0]
+    goals = goal_motions(TRACKER @ poses, {3: marks[0][3]}, VIEWS)
+    assert set(survey.spread(np.full_like(truth, UNLABELLED), goals)) == {UNLABELLED, 3}
+
+
+def test_labels_made_with_a_still_probe_are_noticed(marks, survey):
+    still = [own | {1: own[1][[0] * 9]} for own in marks]
+    assert Survey.of(still, [0, 1] * 4, PROTOCOL).pinpoints.tolist() == [1]
+    assert not len(survey.pinpoints)
 
 
 def test_the_labels_show_that_only_short_axis_images_flip_between_the_sides(survey):
@@ -86,6 +94,24 @@ def test_sides_that_are_not_alike_are_not_mirrored(marks):
     aside = to_matrix(np.array([0, 0, 30, 0, 0, 0]))
     unlike = [own | {3: own[3] @ aside} if n % 2 else own for n, own in enumerate(marks)]
     assert Survey.of(unlike, [0, 1] * 4, PROTOCOL).flips is None
+
+
+def test_two_views_of_one_spot_cannot_show_how_to_mirror(marks):
+    views = {view: PROTOCOL.views[view] for view in ("sax_cca", "lax_cca")}
+    two = [{0: own[0], 1: own[3]} for own in marks]
+    assert Survey.of(two, [0, 1] * 4, PROTOCOL.model_copy(update={"views": views})).flips is None
+
+
+def test_a_mirrored_subjects_goals_are_those_of_the_other_side(scans, marks, survey, canvases):
+    def bulb_to_cca(own):
+        return goal_motions(own[1], own, VIEWS)[:, 3].mean(axis=0)
+
+    neck, poses, *_ = scans[0]
+    original = Original(canvases, TRACKER @ poses[::2], marks[0], neck.size_mm, CANVAS)
+    mirrored = bulb_to_cca(original.rescanned(survey.flips, np.random.default_rng(0)).marks)
+    for way in (mirrored, bulb_to_cca(marks[1])):
+        assert way[1] < -10  # down the neck
+        assert 60 < way[5] < 120
 
 
 def test_a_slice_shows_what_the_probe_would_have_seen_there(scans, canvases):
@@ -110,9 +136,8 @@ def test_frames_with_wrong_poses_disagree(scans, canvases):
 def test_a_virtual_subjects_views_look_like_the_originals(
     scans, marks, survey, canvases, mirrored, monkeypatch
 ):
-    monkeypatch.setattr(
-        "sonocue_train.virtual._SIZE", 0
-    )  # or the artery would lie at another depth
+    for stretch in ("_SIZE", "_SHAPE"):  # or the artery would lie at another depth
+        monkeypatch.setattr(f"sonocue_train.virtual.{stretch}", 0)
     neck, poses, truth, _ = scans[0]
     original = Original(canvases, TRACKER @ poses[::2], marks[0], neck.size_mm, CANVAS)
     new = original.rescanned(survey.flips if mirrored else None, np.random.default_rng(3))

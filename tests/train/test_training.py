@@ -229,7 +229,7 @@ def test_two_processes_distil_a_pretrained_video_model(folder, tmp_path):
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("Wrote two.sonocue") == 1
     card = Guide.open(tmp_path / "two.sonocue").bundle.card
-    assert re.search(r"distilled from jepa .* adapted .*teacher's states is -?0\.\d", card, re.S)
+    assert re.search(r"distilled from jepa .* adapted .*teacher's states is -?[01]\.\d", card, re.S)
 
 
 def test_recorded_scans_can_be_replayed(sonocue, folder):

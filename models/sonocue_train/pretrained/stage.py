@@ -13,7 +13,7 @@ from sonocue_train.pretrained.adapt import adapt
 from sonocue_train.pretrained.backbone import Backbone
 from sonocue_train.pretrained.poolers import Pooler, train_states, train_views
 from sonocue_train.pretrained.tokens import Tokens, choose_rows, store
-from sonocue_train.work import Work, once
+from sonocue_train.work import Work, once, save
 
 _CHUNK = 128
 
@@ -49,7 +49,7 @@ def teach(
     states = train_states(tokens, frames, goal_head, pooler_steps, path, progress)
     path = once(
         work.next("lessons"),
-        lambda out: torch.save(tuple(_lessons(states, views, tokens, frames, progress)), out),
+        lambda out: save(tuple(_lessons(states, views, tokens, frames, progress)), out),
     )
     return Lessons(*torch.load(path)), phrase
 
