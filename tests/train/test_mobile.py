@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 import torch
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
 from rich.progress import Progress
 from torch import Tensor, nn
 from torch.nn import functional
 
 from sonocue.encoder.onnx import open_session
+from sonocue.encoder.translate import to_litert
 from sonocue_train.export import to_int8
 from sonocue_train.fit import fit
 from sonocue_train.mobile import RATE, MobileEncoder
@@ -62,16 +65,48 @@ def test_it_learns_with_every_weight_and_knows_the_side(encoder):
     assert all(weight.grad is not None for weight in encoder.parameters())
 
 
-def test_its_equalised_copy_is_the_same_and_stays_so_in_int8(encoder):
+@pytest.fixture(scope="module")
+def samples():
     images, sides, _ = batch_at(99)
-    wanted = encoder(images, sides)[0].detach()
-    copy = encoder.equalised(batch_at(0).images)
-    torch.testing.assert_close(copy(images, sides)[0], wanted, atol=1e-4, rtol=0)
+    return [{"image": i[None], "side": s[None]} for i, s in zip(images, sides, strict=True)]
 
-    samples = [{"image": i[None], "side": s[None]} for i, s in zip(images, sides, strict=True)]
-    model = to_int8(copy, samples, ["state", "logits"])
-    session = open_session(model)
-    feeds = ({name: value.numpy() for name, value in sample.items()} for sample in samples)
-    states = np.concatenate([session.run(["state"], feed)[0] for feed in feeds])
-    assert (states * wanted.numpy()).sum(1).min() > 0.99
+
+@pytest.fixture(scope="module")
+def model(encoder, samples):
+    return to_int8(encoder.equalised(batch_at(0).images), samples, ["state", "logits"])
+
+
+def test_its_equalised_copy_is_the_same(encoder):
+    images, sides, _ = batch_at(99)
+    copy = encoder.equalised(batch_at(0).images)
+    torch.testing.assert_close(copy(images, sides)[0], encoder(images, sides)[0], atol=1e-4, rtol=0)
+
+
+def test_torch_onnx_and_litert_agree(encoder, samples, model, capfd):
+    session, interpreter = open_session(model), Interpreter(model_content=to_litert(model))
+    interpreter.allocate_tensors()
+    assert "WARNING" not in capfd.readouterr().err
+    for sample in samples:
+        feed = {name: value.numpy() for name, value in sample.items()}
+        for tensor, value in zip(interpreter.get_input_details(), feed.values(), strict=True):
+            interpreter.set_tensor(tensor["index"], value)
+        interpreter.invoke()
+        litert = [interpreter.get_tensor(t["index"]) for t in interpreter.get_output_details()]
+        exact, onnx = [x.detach().numpy() for x in encoder(**sample)], session.run(None, feed)
+        for one, two, cosine in [(exact, onnx, 0.99), (exact, litert, 0.99), (onnx, litert, 0.995)]:
+            assert np.vecdot(one[0], two[0]) > cosine
+            assert one[1].argmax() == two[1].argmax()
+
+
+def test_every_convolution_is_int8_on_both_runtimes(encoder, model):
     assert len(model) < 3 * sum(weight.numel() for weight in encoder.parameters())
+    translated = schema.ModelT.InitFromPackedBuf(to_litert(model))
+    (graph,), int8, int32 = translated.subgraphs, schema.TensorType.INT8, schema.TensorType.INT32
+    kinds = schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.DEPTHWISE_CONV_2D
+    types = [
+        [graph.tensors[number].type for number in (*step.inputs, *step.outputs)]
+        for step in graph.operators
+        if translated.operatorCodes[step.opcodeIndex].builtinCode in kinds
+    ]
+    count = sum(isinstance(layer, nn.Conv2d) for layer in encoder.modules())
+    assert types == [[int8, int8, int32, int8]] * count

@@ -12,10 +12,11 @@ _SCHEMA_VERSION = 3
 
 
 class Quantisation(NamedTuple):
-    """One value each, or one for each index of the first axis."""
+    """One value each, or one for each index of `axis`."""
 
     scale: NDArray[Any]
     zero_point: NDArray[Any]
+    axis: int = 0
 
 
 class Tensor(NamedTuple):
@@ -37,9 +38,11 @@ class Flatbuffer:
         kind = getattr(schema.TensorType, np.dtype(dtype).name.upper())
         tensor = _table("Tensor", name=str(len(self._tensors)), shape=list(shape), type=kind)
         if quantisation:
-            scale, zero_point = (values.ravel().tolist() for values in quantisation)
             tensor.quantization = _table(
-                "QuantizationParameters", scale=scale, zeroPoint=zero_point
+                "QuantizationParameters",
+                scale=quantisation.scale.ravel().tolist(),
+                zeroPoint=quantisation.zero_point.ravel().tolist(),
+                quantizedDimension=quantisation.axis,
             )
         self._tensors.append(tensor)
         return Tensor(len(self._tensors) - 1, tuple(shape), quantisation)
