@@ -9,7 +9,14 @@ from rich.progress import Progress
 
 from sonocue.cli.console import notes, progress_bars
 from sonocue.errors import InputError
-from sonocue_train.recipe import EXAMINER_STEPS, OWN_TEACHER, TEACHER_STEPS, Recipe, Student
+from sonocue_train.recipe import (
+    EXAMINER_STEPS,
+    OWN_TEACHER,
+    STUDENT_STEPS,
+    TEACHER_STEPS,
+    Recipe,
+    Student,
+)
 
 
 def train(
@@ -44,8 +51,14 @@ def train(
     adapt_steps: Annotated[
         int, typer.Option(min=0, help="First adapt a pretrained model to the scans.")
     ] = Recipe.adapt_steps,
-    student: Annotated[Student, typer.Option(help="The network for the box.")] = Recipe.student,
-    student_steps: Annotated[int, typer.Option(min=1)] = Recipe.student_steps,
+    student: Annotated[
+        Student | None,
+        typer.Option(help="The network for the box.", show_default="mobilenet, or that of --start"),
+    ] = None,
+    student_steps: Annotated[
+        int | None,
+        typer.Option(min=1, show_default=", ".join(f"{s} {n}" for s, n in STUDENT_STEPS.items())),
+    ] = None,
     atlas_states: Annotated[
         int, typer.Option(min=1000, max=5_000_000, help="The most to store, over all sides.")
     ] = Recipe.atlas_states,
@@ -81,6 +94,7 @@ def train(
         raise InputError("Training needs the train extra: in a clone, run pip install '.[train]'.")
     if out.is_dir():
         raise InputError(f"{out} is a folder: give --out the name of the bundle's file.")
+    student = student or ("plain" if start else Recipe.student)
     recipe = Recipe(
         virtual_frames=virtual_frames,
         teacher=teacher or (OWN_TEACHER if teacher_steps and not start else None),
@@ -88,7 +102,7 @@ def train(
         teacher_frames=teacher_frames,
         adapt_steps=adapt_steps,
         student=student,
-        student_steps=student_steps,
+        student_steps=student_steps or STUDENT_STEPS[student],
         atlas_states=atlas_states,
         serial=serial,
         start=start,
@@ -102,6 +116,7 @@ def train(
     from sonocue_train.stages import build_bundle
     from sonocue_train.work import Work
 
+    cluster.keep_freed_memory()
     with cluster.joined():
         with progress_bars() if cluster.is_leader() else Progress(disable=True) as progress:
             stages = Work(work or out.with_suffix(".work"))

@@ -1,5 +1,6 @@
 """Where training runs: a GPU if there is one, and as many processes as `torchrun` started."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ import torch
 from torch import distributed
 
 _PATIENCE = timedelta(hours=24)  # the others wait while the leader prepares every frame
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _NATIVE_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
@@ -21,6 +23,12 @@ def device() -> torch.device:
 def half_precision(where: torch.device) -> torch.autocast:
     """Nearly twice as fast where the CPU has bfloat16, and far slower where it only emulates it."""
     return torch.autocast(where.type, torch.bfloat16, where.type == "cuda" or _NATIVE_BFLOAT16)
+
+
+def keep_freed_memory() -> None:
+    """Or each step's large tensors are new pages, and a fifth of the time goes on their faults."""
+    for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+        ctypes.CDLL(None).mallopt(threshold, 1 << 29)
 
 
 @contextmanager

@@ -20,6 +20,7 @@ RATE = 2e-3  # for `fit`
 _WEIGHTS = "mobilenetv3_small_100.lamb_in1k"
 _STRIDE, _CHANNELS = 32, 576
 _ENLARGEMENT = 1.6  # the usual canvas becomes 128 pixels, or four cells, each way
+_FROZEN = ("conv_stem", "bn1", "blocks.0")
 _WIDTH = 128
 _LAYERS = 2
 _FAINTEST = 0.05  # a channel that these images leave dark may not stay so
@@ -104,11 +105,14 @@ def _span(maps: Tensor) -> Tensor:
 
 def _mobilenet(pretrained: bool) -> nn.Module:
     """For grey images, and without its classifier."""
-    with loading(f"timm/{_WEIGHTS}", "connect to the model hub, or use another student"):
+    with loading(f"timm/{_WEIGHTS}", "connect to the model hub, or give --student plain"):
         import timm
 
         whole = timm.create_model(_WEIGHTS, pretrained, in_chans=1)
     features = nn.Sequential(*map(whole.get_submodule, ("conv_stem", "bn1", "blocks")))
+    # The finest layers cost the most to train, and edges are edges in any picture.
+    for name in _FROZEN:
+        whole.get_submodule(name).requires_grad_(False)
     for weight in features.parameters():
         if weight.ndim == 4:  # a CPU convolves much faster with the channels last
             weight.data = weight.data.to(memory_format=torch.channels_last)

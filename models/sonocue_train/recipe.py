@@ -6,7 +6,8 @@ from typing import Literal
 
 from sonocue.errors import InputError
 
-Student = Literal["plain", "mobilenet"]
+Student = Literal["mobilenet", "plain"]
+STUDENT_STEPS: dict[Student, int] = {"mobilenet": 3000, "plain": 7500}
 OWN_TEACHER = "scans"
 TEACHER_STEPS = 3000
 EXAMINER_STEPS = 6000
@@ -19,8 +20,8 @@ class Recipe:
     teacher_steps: int = TEACHER_STEPS
     teacher_frames: int = 20_000  # that a pretrained one looks at
     adapt_steps: int = 0
-    student: Student = "plain"
-    student_steps: int = 12_000
+    student: Student = "mobilenet"
+    student_steps: int = STUDENT_STEPS["mobilenet"]
     atlas_states: int = 80_000
     serial: int = 1
     start: Path | None = None  # a bundle whose encoder learns on, in place of a new student
@@ -39,9 +40,7 @@ class Recipe:
             raise InputError("--clips-only needs a bundle in --start, and no --examiner-only.")
         if self.start and self.teacher:
             raise InputError("--start trains on with no teacher: leave one of the two out.")
-        if self.student != "plain" and (self.start or self.examiner_steps):
-            raise InputError(
-                "--start and the examiner need the plain student: leave out --student."
-            )
+        if self.start and self.student != "plain":
+            raise InputError("--start trains on from a plain student only: leave out --student.")
         if self.adapt_steps and self.teacher in (None, OWN_TEACHER):
             raise InputError("--adapt-steps needs a pretrained model: name one with --teacher.")

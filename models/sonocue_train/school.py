@@ -105,7 +105,7 @@ def _inherit(
     try:
         inherit(student.encoder, start.encoder.model, sample.images, sample.sides)
     except (KeyError, RuntimeError) as error:
-        raise InputError(f"{recipe.start} holds another network: leave out --start.") from error
+        raise InputError(f"{recipe.start} holds no plain student: leave out --start.") from error
     steps = min(recipe.student_steps, _HEAD_STEPS)
     path = work.next("heads", start.manifest.members, steps, recipe.goal_head)
     student.catch_up(steps, path, progress)

@@ -20,12 +20,15 @@ from sonocue.bundle.clips import unpack_clips
 from sonocue.geometry import to_matrix
 from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
 from sonocue_train.clips import with_clips
-from sonocue_train.examiner.groups import Groups
+from sonocue_train.examiner.groups import GROUP, Groups
 from sonocue_train.examiner.learner import ranking
+from sonocue_train.examiner.stage import train_examiner
 from sonocue_train.frames import Frames
 from sonocue_train.network import DECOY_COORDINATE, STATE_SIZE
+from sonocue_train.recipe import Recipe
 
-BRIEFLY = ("--teacher-steps", 4, "--student-steps", 3, "--atlas-states", 1000)
+# The plain student, since the other's first weights are a download.
+BRIEFLY = ("--student", "plain", "--teacher-steps", 4, "--student-steps", 3, "--atlas-states", 1000)
 EXAMINER = ("--examiner-steps", 2, "--examiner-groups", 2)
 VIRTUAL = ("--virtual-frames", 2000)
 QUIET = Progress(disable=True)
@@ -191,6 +194,19 @@ def test_an_examiner_is_added_only_if_it_is_right_often_enough(
         frames.canvases[0], after.encoder.encode(frames.canvases[0], 1).state, 1
     )
     assert after.examiner.compare(seen, seen, 1).weights.sum() == pytest.approx(1)
+
+
+def test_an_examiner_reads_the_states_of_an_encoder_that_it_cannot_inherit(
+    bundle, frames, monkeypatch, tmp_path
+):
+    def states(name):
+        recipe = Recipe(examiner_steps=1, examiner_groups=2)
+        learner = train_examiner(bundle, frames, recipe, tmp_path / name, QUIET)
+        return learner.states(Groups(frames, 2)[0])[:, :GROUP]
+
+    inherited = states("inherited")
+    monkeypatch.setattr("sonocue_train.inherit._weights", lambda model: {})
+    assert torch.cosine_similarity(states("exported"), inherited, dim=-1).mean() > 0.98
 
 
 def test_a_group_is_of_one_training_scan_and_its_motions_lead_to_its_first_frame(frames):

@@ -18,11 +18,12 @@ _ADJACENT = 2  # frames
 class Learner(nn.Module):
     scale: Tensor
 
-    def __init__(self, encoder: Encoder, frames: Frames) -> None:
+    def __init__(self, encoder: Encoder, frozen: nn.Module, frames: Frames) -> None:
+        """It starts from `encoder`'s convolutions, and takes its states from `frozen`."""
         super().__init__()
         torch.manual_seed(0)
         (_, rows, columns), sides = frames.canvases.shape, int(frames.side.max()) + 1
-        self._frozen = (encoder.eval().requires_grad_(False),)  # in a tuple, it is not trained
+        self._frozen = (frozen.eval().requires_grad_(False),)  # in a tuple, it is not trained
         self.look = Look(encoder, (rows, columns), sides, frames.goals.shape[1])
         self.compare = Compare((rows, columns), sides)
         self.register_buffer("scale", torch.tensor(COMMON_SCALE / KNEE_MM).float(), False)

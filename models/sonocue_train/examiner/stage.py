@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from rich.progress import Progress
 from torch import Tensor, nn
 
 from sonocue.bundle.archive import Bundle
 from sonocue.encoder.examiner import Examiner
+from sonocue.encoder.onnx import open_session
 from sonocue_train import cluster
 from sonocue_train.examiner.groups import GROUP, Groups
 from sonocue_train.examiner.learner import Learner
@@ -31,8 +33,12 @@ def train_examiner(
     _, rows, columns = frames.canvases.shape
     protocol, sample = bundle.manifest.protocol, Groups(frames, _CALIBRATION_GROUPS)[0]
     encoder = Encoder((rows, columns), len(protocol.sides), len(protocol.labels))
-    inherit(encoder, bundle.encoder.model, sample.images[:, 0], sample.sides)
-    learner = Learner(encoder, frames).to(cluster.device())
+    try:
+        inherit(encoder, bundle.encoder.model, sample.images[:, 0], sample.sides)
+        frozen: nn.Module = encoder
+    except KeyError, RuntimeError:  # another network, so its convolutions start from nothing
+        frozen = _Exported(bundle.encoder.model)
+    learner = Learner(encoder, frozen, frames).to(cluster.device())
     for weight in learner.parameters():
         if weight.ndim == 4:
             weight.data = weight.data.to(memory_format=torch.channels_last)
@@ -77,6 +83,17 @@ def export(learner: Learner, frames: Frames) -> Examiner:
             _DeployedCompare(learner.compare), pairs, ["centres", "spreads", "weights", "nearness"]
         ),
     )
+
+
+class _Exported(nn.Module):
+    def __init__(self, model: bytes) -> None:
+        super().__init__()
+        self._session = open_session(model)
+
+    def forward(self, images: Tensor, sides: Tensor) -> tuple[Tensor]:
+        pairs = zip(images.cpu().numpy()[:, None], sides.cpu().numpy()[:, None], strict=True)
+        states = [self._session.run(["state"], {"image": i, "side": s})[0] for i, s in pairs]
+        return (torch.from_numpy(np.concatenate(states)).to(images.device),)
 
 
 class _DeployedLook(nn.Module):
