@@ -2,7 +2,7 @@ PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-exam eval-video bench demo-bundle demo-examiner paper-bundle
-.PHONY: demo-clips fuzz-api
+.PHONY: demo-clips lab-bundle fuzz-api
 .PHONY: pins kit check-service check-network check-arm
 
 demo: .venv/base.stamp
@@ -46,7 +46,8 @@ START ?= --start models/demo/carotid.sonocue
 demo-bundle: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/scans --first 900 --subjects 3000
 	$(BIN)/sonocue train build/scans --work build/stages $(START) --student-steps 34000 \
-		--examiner-steps 0 --serial $(SERIAL) --out build/guidance.sonocue
+		--student plain --teacher-steps 6500 --virtual-frames 0 \
+		--serial $(SERIAL) --out build/guidance.sonocue
 	$(MAKE) demo-examiner EXAMINED=build/guidance.sonocue
 
 EXAMINED ?= models/demo/carotid.sonocue
@@ -60,11 +61,18 @@ demo-clips: .venv/all.stamp
 	$(BIN)/sonocue train build/unseen --work build/stages --start models/demo/carotid.sonocue \
 		--clips-only --serial 4 --out models/demo/carotid.sonocue
 
-# The paper's recipe: 31 expert tours, 2.6% labelled, and only its own three heads.
+# A lab's whole path with default settings: 31 subjects to train on and 4 held out. Needs 15 GB.
+lab-bundle: .venv/all.stamp
+	$(BIN)/sonocue phantom-scans build/plus --plus --lab --subjects 35
+	$(BIN)/sonocue scans import build/plus --labels build/plus/labels.csv \
+		--protocol build/plus/protocol.json --out build/site-scans
+	$(BIN)/sonocue train build/site-scans --out build/site.sonocue
+
+# Near the paper's recipe: 31 expert tours, 2.6% labelled, and only its own three heads.
 paper-bundle: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/expert --expert --subjects 31
 	$(BIN)/sonocue train build/expert --no-goal-head --teacher-steps 2000 --student-steps 2000 \
-		--examiner-steps 0 --atlas-states 200000 --out build/paper.sonocue
+		--student plain --virtual-frames 0 --atlas-states 200000 --out build/paper.sonocue
 
 pins:
 	scripts/pin.sh

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonocue_train.network import STATE_SIZE
+from sonocue_train.network import STATE_SIZE, channels_last
 from sonocue_train.pretrained.hub import loading
 
 RATE = 2e-3  # for `fit`
@@ -113,9 +113,7 @@ def _mobilenet(pretrained: bool) -> nn.Module:
     # The finest layers cost the most to train, and edges are edges in any picture.
     for name in _FROZEN:
         whole.get_submodule(name).requires_grad_(False)
-    for weight in features.parameters():
-        if weight.ndim == 4:  # a CPU convolves much faster with the channels last
-            weight.data = weight.data.to(memory_format=torch.channels_last)
+    channels_last(features)
     return features
 
 

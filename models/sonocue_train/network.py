@@ -1,4 +1,4 @@
-"""The encoder: plain convolutions and ReLUs, which run fast and lose little in int8."""
+"""The plain student: convolutions and ReLUs, which run fast and lose little in int8."""
 
 import math
 
@@ -38,9 +38,7 @@ class Encoder(nn.Module):
         self.extra_denses = nn.Sequential(*(Residual(_dense(HIDDEN)) for _ in range(2 * extra)))
         self.state = nn.Linear(HIDDEN, STATE_SIZE)
         self.views = nn.Linear(HIDDEN, labels)
-        for weight in self.parameters():
-            if weight.ndim == 4:  # a CPU convolves much faster with the channels last
-                weight.data = weight.data.to(memory_format=torch.channels_last)
+        channels_last(self)
 
     def forward(self, image: Tensor, side: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.extra_convs(self.early(image))
@@ -55,6 +53,13 @@ class Residual(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.add(x, self.block(x))
+
+
+def channels_last(network: nn.Module) -> None:
+    """A CPU convolves much faster with its weights laid out so."""
+    for weight in network.parameters():
+        if weight.ndim == 4:
+            weight.data = weight.data.to(memory_format=torch.channels_last)
 
 
 def weight_count(network: nn.Module) -> int:

@@ -1,5 +1,6 @@
 """Scans to bundle, stage by stage."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -91,7 +92,9 @@ def _guidance(
     path = work.next("int8")
     once(path, lambda to: to.write_bytes(export_encoder(graduate.encoder, frames)))
     encoder, most = OnnxEncoder(path.read_bytes()), recipe.atlas_states // len(protocol.sides)
-    atlases = [build_atlas(encoder, frames, n, most, progress) for n in range(len(protocol.sides))]
+    with ThreadPoolExecutor() as pool:
+        build = partial(build_atlas, encoder, frames, most_states=most, progress=progress)
+        atlases = list(pool.map(build, range(len(protocol.sides))))
 
     rows = unseen_rows(frames)
     exact, logits = (part.numpy() for part in outputs(graduate.encoder, frames, rows))

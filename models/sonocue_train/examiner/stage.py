@@ -18,7 +18,7 @@ from sonocue_train.export import to_int8
 from sonocue_train.fit import fit
 from sonocue_train.frames import Frames
 from sonocue_train.inherit import inherit
-from sonocue_train.network import Encoder
+from sonocue_train.network import Encoder, channels_last
 from sonocue_train.recipe import Recipe
 
 _VALIDATION = 40, 32  # batches, and groups in each
@@ -39,9 +39,7 @@ def train_examiner(
     except KeyError, RuntimeError:  # another network, so its convolutions start from nothing
         frozen = _Exported(bundle.encoder.model)
     learner = Learner(encoder, frozen, frames).to(cluster.device())
-    for weight in learner.parameters():
-        if weight.ndim == 4:
-            weight.data = weight.data.to(memory_format=torch.channels_last)
+    channels_last(learner)
     groups, steps = Groups(frames, recipe.examiner_groups), recipe.examiner_steps
     title = "Training the examiner"
     fit(learner, groups.__getitem__, lambda b: learner(b)[0], steps, checkpoint, progress, title)
