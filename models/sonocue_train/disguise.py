@@ -22,14 +22,15 @@ def disguise(canvases: Image, rng: np.random.Generator) -> Image:
     out = np.empty_like(canvases)
     for n, other in enumerate(rng.permutation(canvases)):
         top, left = rng.integers(np.subtract(_GRAIN.shape, other.shape))
-        grain = _GRAIN[top:, left:]
+        grain = np.asarray(_GRAIN[top:, left:], float)
         _disguise(canvases[n], other, cv2.blur(other, (9, 9)), grain, rng.random(_DICE), out[n])
     return out
 
 
 @kernel
 def _wave(count: int, dice: Floats, most_turns: float) -> Floats:
-    return np.sin(2 * math.pi * (most_turns * dice[0] * np.arange(count) / count + dice[1]))
+    turns: Floats = most_turns * dice[0] * np.arange(count) / count + dice[1]
+    return np.sin(2 * math.pi * turns)
 
 
 @kernel

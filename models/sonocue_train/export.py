@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from sonocue.encoder.onnx import load_runtime
 from sonocue_train.batches import Batches
 from sonocue_train.frames import Frames
-from sonocue_train.mobile import MobileEncoder
+from sonocue_train.mobile import FLOAT_CONVOLUTIONS, MobileEncoder
 
 _CALIBRATION_BATCHES = 3
 
@@ -36,13 +36,17 @@ def export_encoder(encoder: nn.Module, frames: Frames) -> bytes:
         for batch in map(batches, range(_CALIBRATION_BATCHES))
         for image, side in zip(batch.images, batch.sides, strict=True)
     ]
+    exact = 0
     if isinstance(encoder, MobileEncoder):
+        exact = FLOAT_CONVOLUTIONS
         encoder = encoder.equalised(torch.cat([sample["image"] for sample in samples]))
-    return to_int8(_Deployed(encoder), samples, ["state", "views"])
+    return to_int8(_Deployed(encoder), samples, ["state", "views"], exact)
 
 
-def to_int8(network: nn.Module, samples: list[dict[str, Tensor]], outputs: list[str]) -> bytes:
-    """`samples` are typical inputs, by name."""
+def to_int8(
+    network: nn.Module, samples: list[dict[str, Tensor]], outputs: list[str], exact: int = 0
+) -> bytes:
+    """`samples` are typical inputs, by name. The first `exact` convolutions stay float."""
     load_runtime()
     from onnxruntime import quantization
 
@@ -54,12 +58,14 @@ def to_int8(network: nn.Module, samples: list[dict[str, Tensor]], outputs: list[
             model = _to_onnx(network, samples[0], outputs)
             # The dense layers stay float: rounding what passes between them only loses precision.
             dense = dropwhile(lambda node: node.op_type != "Gemm", model.graph.node)
+            places = [n for n, node in enumerate(model.graph.node) if node.op_type == "Conv"]
+            early = model.graph.node[: places[exact]] if exact else []
             quantization.quantize_static(
                 model,
                 path,
                 SimpleNamespace(get_next=lambda: next(feeds, None)),
                 op_types_to_quantize=["Conv", "Add", "Relu"],
-                nodes_to_exclude=[node.name for node in dense],
+                nodes_to_exclude=[node.name for node in (*early, *dense)],
                 per_channel=True,
                 activation_type=quantization.QuantType.QUInt8,
                 reduce_range=True,  # full-range weights overflow on x86 without VNNI

@@ -55,8 +55,8 @@ class Learner(nn.Module):
         strange = states[:, DECOY_COORDINATE].float()
         apart = 4 * strange[:-DECOYS].square().mean() + (1 - strange[-DECOYS:]).mean()
         states, logits = states[:-DECOYS].float(), logits[:-DECOYS].float()
-        loss: Tensor = self.heads.shape(states, batch.labels, batch.goals, batch.actions)
-        loss = loss + 0.7 * view_loss(logits, batch.labels) + 0.5 * apart
+        shaping = self.heads.shape(states, batch.labels, batch.goals, batch.actions)
+        loss: Tensor = shaping + 0.7 * view_loss(logits, batch.labels) + 0.5 * apart
         if lessons:
             loss = loss + _copying(states, logits, batch.rows, lessons)
         return loss

@@ -17,6 +17,7 @@ from sonocue_train.network import STATE_SIZE, channels_last
 from sonocue_train.pretrained.hub import loading
 
 RATE = 2e-3  # for `fit`
+FLOAT_CONVOLUTIONS = 11  # rounding these first ones does most of the harm, and saves no time
 _WEIGHTS = "mobilenetv3_small_100.lamb_in1k"
 _STRIDE, _CHANNELS = 32, 576
 _ENLARGEMENT = 1.6  # the usual canvas becomes 128 pixels, or four cells, each way

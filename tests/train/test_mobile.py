@@ -15,7 +15,7 @@ from sonocue.encoder.onnx import open_session
 from sonocue.encoder.translate import to_litert
 from sonocue_train.export import to_int8
 from sonocue_train.fit import fit
-from sonocue_train.mobile import RATE, MobileEncoder
+from sonocue_train.mobile import FLOAT_CONVOLUTIONS, RATE, MobileEncoder
 from sonocue_train.network import STATE_SIZE
 
 SHAPE = (20, 40)  # two cells
@@ -73,7 +73,9 @@ def samples():
 
 @pytest.fixture(scope="module")
 def model(encoder, samples):
-    return to_int8(encoder.equalised(batch_at(0).images), samples, ["state", "logits"])
+    return to_int8(
+        encoder.equalised(batch_at(0).images), samples, ["state", "logits"], FLOAT_CONVOLUTIONS
+    )
 
 
 def test_its_equalised_copy_is_the_same(encoder):
@@ -98,7 +100,7 @@ def test_torch_onnx_and_litert_agree(encoder, samples, model, capfd):
             assert one[1].argmax() == two[1].argmax()
 
 
-def test_every_convolution_is_int8_on_both_runtimes(encoder, model):
+def test_all_but_the_first_convolutions_are_int8_on_both_runtimes(encoder, model):
     assert len(model) < 3 * sum(weight.numel() for weight in encoder.parameters())
     translated = schema.ModelT.InitFromPackedBuf(to_litert(model))
     (graph,), int8, int32 = translated.subgraphs, schema.TensorType.INT8, schema.TensorType.INT32
@@ -109,4 +111,5 @@ def test_every_convolution_is_int8_on_both_runtimes(encoder, model):
         if translated.operatorCodes[step.opcodeIndex].builtinCode in kinds
     ]
     count = sum(isinstance(layer, nn.Conv2d) for layer in encoder.modules())
-    assert types == [[int8, int8, int32, int8]] * count
+    floats = [[schema.TensorType.FLOAT32] * 4] * FLOAT_CONVOLUTIONS
+    assert types == floats + [[int8, int8, int32, int8]] * (count - FLOAT_CONVOLUTIONS)

@@ -102,7 +102,12 @@ class _Translation:
             case "QuantizeLinear", [name, *_]:
                 return self._quantise(name)
             case "Conv", _ if quantisation and self._are_int8(names):
-                return self._convolve(node, quantisation)
+                return self._convolve(node, [self._tensors[name] for name in names], quantisation)
+            case "Conv", [name, weights, *bias] if weights in self._arrays:
+                order = (1, 2, 3, 0) if weights in self._depthwise else _CHANNELS_LAST
+                arrays = [self._arrays[weights].transpose(order), *map(self._arrays.get, bias)]
+                constants = [file.constant(np.ascontiguousarray(array)) for array in arrays]
+                return self._convolve(node, [self._floats(name), *constants], None)
             case "Add", _ if quantisation and self._are_int8(names):
                 terms = [self._tensors[name] for name in names]
                 return file.apply("ADD", terms, shape, quantisation, AddOptions={})
@@ -159,9 +164,11 @@ class _Translation:
                 return file.apply("MAXIMUM", [*inputs], shape)
         raise _refusal(f"this form of {node.op_type}")
 
-    def _convolve(self, node: onnx.NodeProto, quantisation: Quantisation) -> Tensor:
+    def _convolve(
+        self, node: onnx.NodeProto, inputs: list[Tensor], quantisation: Quantisation | None
+    ) -> Tensor:
         file, attributes = self._file, _attributes(node)
-        maps, weights, *bias = (self._tensors[name] for name in node.input)
+        maps, weights, *bias = inputs
         shape = _ordered(self._shapes[node.output[0]])
         top, left, bottom, right = attributes.get("pads", [0] * 4)
         if top or left or bottom or right:  # LiteRT's own padding is lopsided under a stride
@@ -170,7 +177,7 @@ class _Translation:
             maps = file.apply("PAD", [maps, file.integers(margins)], padded, maps.quantisation)
         if not bias:  # the exporter leaves out one that is all zeros, and LiteRT needs it
             steps = weights.quantisation and weights.quantisation._replace(axis=0)
-            bias = [file.constant(np.zeros(shape[-1], np.int32), steps)]
+            bias = [file.constant(np.zeros(shape[-1], np.int32 if steps else np.float32), steps)]
         down, across = attributes.get("strides", [1, 1])
         options = {"padding": Padding.VALID, "strideH": down, "strideW": across}
         inputs, groups = [maps, weights, *bias], attributes.get("group", 1)
