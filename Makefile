@@ -61,7 +61,7 @@ demo-clips: .venv/all.stamp
 	$(BIN)/sonocue train build/unseen --work build/stages --start models/demo/carotid.sonocue \
 		--clips-only --serial 4 --out models/demo/carotid.sonocue
 
-# A lab's whole path with default settings: 31 subjects to train on and 4 held out. Needs 15 GB.
+# A lab's whole path with default settings: 31 subjects to train on and 4 held out. Needs 10 GB.
 lab-bundle: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/plus --plus --lab --subjects 35
 	$(BIN)/sonocue scans import build/plus --labels build/plus/labels.csv \

@@ -70,7 +70,7 @@ def _chosen_scans(frames: Frames, side: int, most_states: int) -> list[Ints]:
     Neighbours should be different people, so if some must go, near-duplicates go first.
     """
     rows = np.flatnonzero((frames.side == side) & ~frames.held_out)
-    scans: list[Ints] = np.split(rows, np.flatnonzero(np.diff(frames.scan[rows])) + 1)
+    scans = frames.by_scan(rows)
     if len(rows) <= most_states:
         return scans
     chosen, room = [], most_states

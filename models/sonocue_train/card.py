@@ -89,9 +89,8 @@ def renumbered(card: str, manifest: Manifest) -> str:
     return re.sub(r"Serial number \d+", f"Serial number {manifest.serial}", card, count=1)
 
 
-def reissued(card: str, manifest: Manifest) -> str:
-    """A card under this manifest's serial number, with nothing about an examiner."""
-    return renumbered(card, manifest).partition(_EXAMINER)[0]
+def without_examiner(card: str) -> str:
+    return card.partition(_EXAMINER)[0]
 
 
 def examiner_card(

@@ -1,7 +1,6 @@
 """Every frame that training draws on, read from disk as it is needed."""
 
 import os
-import weakref
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -13,20 +12,23 @@ from sonocue.arrays import Floats, Image, Ints
 CANVASES = "canvases.u8"
 
 
-class Canvases:
-    """Not mapped, since a map's pages would count as the process's memory."""
+def read_rows[Item: np.generic](
+    path: Path, rows: Ints | int, shape: tuple[int, ...], dtype: type[Item]
+) -> NDArray[Item]:
+    """From a file of equal entries. A map's pages would count as the process's memory."""
+    out = np.empty((np.size(rows), *shape), dtype)
+    with path.open("rb", buffering=0) as file:
+        for entry, row in zip(out, np.ravel(rows).tolist(), strict=True):
+            os.preadv(file.fileno(), [entry.data], row * entry.nbytes)
+    return out.reshape(*np.shape(rows), *shape)
 
+
+class Canvases:
     def __init__(self, path: Path, shape: tuple[int, int]) -> None:
-        self._size = shape[0] * shape[1]
-        self.shape = (path.stat().st_size // self._size, *shape)
-        self._file = os.open(path, os.O_RDONLY)
-        weakref.finalize(self, os.close, self._file)
+        self._path, self.shape = path, (path.stat().st_size // (shape[0] * shape[1]), *shape)
 
     def __getitem__(self, rows: Ints | int) -> Image:
-        out = np.empty((*np.shape(rows), *self.shape[1:]), np.uint8)
-        for canvas, row in zip(out.reshape(-1, self._size), np.ravel(rows).tolist(), strict=True):
-            os.preadv(self._file, [canvas.data], row * self._size)
-        return out
+        return read_rows(self._path, rows, self.shape[1:], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,7 @@ class Frames:
         scans = self.scan[rows]
         first, last = np.searchsorted(self.scan, scans), np.searchsorted(self.scan, scans, "right")
         return np.asarray(np.clip(rows + steps, first, last - 1))
+
+    def by_scan(self, rows: Ints) -> list[Ints]:
+        """Ascending rows, parted where the scan changes."""
+        return list(np.split(rows, np.flatnonzero(np.diff(self.scan[rows])) + 1))

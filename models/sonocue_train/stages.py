@@ -21,7 +21,7 @@ from sonocue.scans.format import read_protocol, scan_folders
 from sonocue_train import cluster, school
 from sonocue_train.atlas import build_atlas, encode_rows
 from sonocue_train.calibrate import temper, thresholds, unseen_rows
-from sonocue_train.card import examiner_card, model_card, reissued, renumbered
+from sonocue_train.card import examiner_card, model_card, renumbered, without_examiner
 from sonocue_train.clips import with_clips
 from sonocue_train.examiner.stage import examine, export, shortfalls, train_examiner
 from sonocue_train.export import export_encoder
@@ -137,7 +137,7 @@ def _examined(
     # A simulated examiner gives cues too, and real scans for it alone make no encoder real.
     simulated = bundle.manifest.simulated or split.simulated
     manifest = bundle.manifest.model_copy(update={"simulated": simulated})
-    card = reissued(bundle.card, manifest)
+    card = without_examiner(bundle.card)
     card += examiner_card(split.infos, frames, recipe, learner, rights)
     return replace(bundle, manifest=manifest, card=card, examiner=export(learner, frames)), []
 

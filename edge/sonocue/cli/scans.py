@@ -165,11 +165,10 @@ def _report(done: list[Imported], refused: dict[str, str], json: bool) -> None:
     for file in done:
         scans = ", ".join(f"{n} {what}" for what, n in Counter(file.scans.values()).items())
         dropped = ", ".join(f"{n} ({reason})" for reason, n in file.dropped.items()) or "none"
+        split = " It was split where its time or depth jumps." if len(file.scans) > 1 else ""
         print(
             f"{file.file}: {file.frames} frames, {file.labelled} labelled. "
-            f"Dropped: {dropped}. Scans: {scans}."
-            + " It was split where its time or depth jumps."
-            * (len(file.scans) > 1)
+            f"Dropped: {dropped}. Scans: {scans}.{split}"
         )
 
 
@@ -219,7 +218,7 @@ def _list(summary: Summary) -> None:
     if protocol := summary.protocol:
         views = Table("View", "Frames", box=None, pad_edge=False)
         for side in protocol.sides:
-            views.add_column("Usable scans" + f", {side}" * (len(protocol.sides) > 1))
+            views.add_column(f"Usable scans, {side}" if len(protocol.sides) > 1 else "Usable scans")
         for view in protocol.views:
             frames = sum(scan.labels.get(view, 0) for scan in summary.scans)
             usable = (str(len(summary.teaching(view, side))) for side in protocol.sides)

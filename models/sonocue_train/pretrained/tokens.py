@@ -15,7 +15,7 @@ from sonocue.arrays import Ints
 from sonocue.errors import InputError, StorageError
 from sonocue.scans.format import UNLABELLED
 from sonocue_train import cluster
-from sonocue_train.frames import Frames
+from sonocue_train.frames import Frames, read_rows
 from sonocue_train.pretrained.backbone import Backbone
 from sonocue_train.work import once
 
@@ -35,13 +35,7 @@ class Tokens:
         return 2 * math.prod(self.shape)
 
     def __getitem__(self, entries: Ints) -> Tensor:
-        # Read rather than mapped, or the whole file would come to count as this process's memory.
-        tokens = np.empty((len(entries), *self.shape), np.float16)
-        with self.path.open("rb") as file:
-            for entry, out in zip(entries, tokens, strict=True):
-                file.seek(entry * self.entry_bytes)
-                file.readinto(out)
-        return torch.from_numpy(tokens)
+        return torch.from_numpy(read_rows(self.path, entries, self.shape, np.float16))
 
 
 def choose_rows(frames: Frames, most: int) -> Ints:
@@ -62,7 +56,7 @@ def store(backbone: Backbone, frames: Frames, rows: Ints, path: Path, progress: 
 
 def _spread(rows: Ints, frames: Frames, count: int) -> Ints:
     """An equal share of each scan, evenly spaced. What a short scan leaves goes to the longer."""
-    scans = sorted(np.split(rows, np.flatnonzero(np.diff(frames.scan[rows])) + 1), key=len)
+    scans = sorted(frames.by_scan(rows), key=len)
     chosen = []
     for number, scan in enumerate(scans):
         share = min(len(scan), count // (len(scans) - number))
