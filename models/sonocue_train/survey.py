@@ -14,7 +14,7 @@ from sonocue_train.goals import Marks, middle, motions_to
 
 _FINEST = np.array([0.5, 0.5, 0.5, 3.0, 3.0, 1.5])  # a hand cannot be asked for less
 _STEERED = [0, 1, 3, 4, 5]  # pressure is no part of a view
-_INSIDE, _OUTSIDE = 2.3, 3.6  # in tolerances; between them a frame stays unlabelled
+_INSIDE, _OUTSIDE = 2.3, 3.7  # in tolerances; between them a frame stays unlabelled
 _FLIPS = np.array([np.diag([-1.0, 1, 1, 1]), np.diag([1.0, -1, 1, 1])])
 _SYMMETRIC_MM = 12.0
 
