@@ -3,6 +3,7 @@
 import os
 import random
 import select
+import tempfile
 import threading
 import time
 import tty
@@ -22,7 +23,10 @@ class Emulator:
         self._collar_fd, self._host_fd = os.openpty()
         tty.setraw(self._host_fd)
         os.set_blocking(self._collar_fd, False)
-        self.port = os.ttyname(self._host_fd)
+        # A closed terminal's name goes to the next one opened, and a link would talk to that.
+        self._folder = tempfile.TemporaryDirectory(prefix="sonocue-")
+        self.port = f"{self._folder.name}/collar"
+        os.symlink(os.ttyname(self._host_fd), self.port)
         self._device = Device(random.getrandbits(24), FACTORY._replace(direction=CLOCKWISE))
         self._lock = threading.Lock()
         self._plugged_in = True
@@ -60,6 +64,7 @@ class Emulator:
                 if select.select([self._collar_fd], [], [], _POLL_S)[0]:
                     self._answer()
         finally:
+            self._folder.cleanup()
             os.close(self._collar_fd)
             os.close(self._host_fd)
 

@@ -1,6 +1,7 @@
 """The real link and the firmware, joined by a pseudo-terminal."""
 
 import os
+import select
 import termios
 import threading
 import time
@@ -59,6 +60,18 @@ def test_closing_the_emulator_unplugs_it(eventually):
         link.show("hold")
         assert not link.wait(0.05)
     link.show("idle")  # a late call from a loop that is shutting down
+
+
+def test_an_unplugged_emulators_link_does_not_talk_to_the_next_terminal(eventually):
+    with Emulator() as collar, Link(collar.port) as link:
+        assert eventually(lambda: link.connected)
+        collar.close()
+        assert eventually(lambda: link.status.condition == "absent")
+        ends = [os.openpty() for _ in range(8)]
+        assert not select.select([far for far, _ in ends], [], [], 0.6)[0]
+    for far, near in ends:
+        os.close(far)
+        os.close(near)
 
 
 def test_presses_arrive_once_even_while_nothing_is_shown(eventually):
