@@ -140,6 +140,7 @@ class Guide:
         self._previous = plan.motion if plan else np.zeros(6)
         self.look = Look(canvas, plan is not None, on_target, float(length_mm(self._previous)))
         seen = Sighting(plan.votes, plan.weights, on_target) if plan else None
+        seen = self._refined(seen, encoding, t)
         if self._navigator is None:
             home = self.protocol.views[self.protocol.home]
             self._navigator = Navigator(self._aim.tolerance, home, self._cued_at, self._aim.patient)
@@ -167,6 +168,10 @@ class Guide:
             dict(zip(self.protocol.labels, encoding.views.tolist(), strict=True)),
             tuple(plan.motion.tolist()) if plan else None,
         )
+
+    def _refined(self, seen: Sighting | None, encoding: Encoding, t: float) -> Sighting | None:
+        """What other sensors make of a new image. Video alone has none."""
+        return seen
 
     def _look(self, canvas: Image, aim: _Aim, previous: Floats) -> tuple[Encoding, Plan | None]:
         encoding = self.bundle.encoder.encode(canvas, aim.side)

@@ -7,16 +7,17 @@ from torch import nn
 from sonocue.bundle.manifest import Manifest
 from sonocue.planner.atlas import Atlas
 from sonocue.scans.format import ScanInfo
+from sonocue.tracked.policy import Terms
 from sonocue_train.fidelity import Fidelity
 from sonocue_train.frames import Frames
 from sonocue_train.network import STATE_SIZE, weight_count
+from sonocue_train.policy.examples import Examples
 from sonocue_train.recipe import Recipe
 from sonocue_train.school import Graduate
 
 _SIMULATED = """
 **This model was trained on simulation alone.** Its figures say nothing about people.
 """
-_EXAMINER = "\n## Examiner\n"
 _QUESTIONS = {
     "facing": "Frames told from their mirror image, given the side",
     "ranking": "Pairs of frames ranked rightly",
@@ -55,8 +56,7 @@ for research and training. It is not a medical device, and a view reached is not
 
 | | |
 |---|---|
-| Subjects | {len({scan.subject for scan in scans}):,} |
-| Scans | {len(scans):,}, of which {sum(scan.simulated for scan in scans):,} are simulated |
+{_sources(scans)}
 | Frames | {frames.recorded.sum():,}, {frames.marked[frames.recorded].mean():.1%} labelled |
 | Virtual frames, resliced from those | {(~frames.recorded).sum():,} |
 | Held out for validation, by subject | {frames.held_out.sum():,} frames |
@@ -89,8 +89,10 @@ def renumbered(card: str, manifest: Manifest) -> str:
     return re.sub(r"Serial number \d+", f"Serial number {manifest.serial}", card, count=1)
 
 
-def without_examiner(card: str) -> str:
-    return card.partition(_EXAMINER)[0]
+def with_section(card: str, section: str) -> str:
+    """In place of any that has its heading."""
+    heading = section.split("\n")[1]
+    return re.sub(rf"(?s)\n{heading}\n.*?(?=\n## |\Z)", "", card) + section
 
 
 def examiner_card(
@@ -100,15 +102,49 @@ def examiner_card(
     examiner: nn.Module,
     rights: dict[str, float],
 ) -> str:
-    return f"""{_EXAMINER}
+    return f"""
+## Examiner
+
 It checks orientation, ranks the frames of a view, and finds the way back to a saved one. The shares
 are for its float weights, on the held-out subjects.
 
 | | |
 |---|---|
-| Subjects | {len({scan.subject for scan in scans}):,} |
-| Scans | {len(scans):,}, of which {sum(scan.simulated for scan in scans):,} are simulated |
+{_sources(scans)}
 | Frames | {frames.recorded.sum():,}, with {frames.held_out.sum():,} held out |
 | Networks | {weight_count(examiner):,} weights; convolutions in int8 |
 | Training | {recipe.examiner_steps:,} steps of {recipe.examiner_groups} groups |
 """ + "".join(f"| {_QUESTIONS[name]} | {right:.1%} |\n" for name, right in rights.items())
+
+
+def policy_card(
+    scans: list[ScanInfo],
+    examples: Examples,
+    recipe: Recipe,
+    terms: Terms,
+    figures: dict[str, float],
+) -> str:
+    inputs = ["ultrasound", "poses" if terms.anchored else "absolute poses"]
+    inputs += ["camera"] * terms.camera + ["force"] * terms.force
+    return f"""
+## Policy
+
+It guides in tracked mode. The last two rows are for single frames of the held-out subjects.
+
+| | |
+|---|---|
+{_sources(scans)}
+| Frames | {len(examples.scan):,}, with {examples.held_out.sum():,} held out |
+| Tasks | {", ".join(terms.tasks)} |
+| Inputs | {", ".join(inputs)} |
+| Training | {recipe.policy_steps:,} steps |
+| Median error in slide, sweep and turn, near a view | {figures["miss_mm"]:.1f} mm |
+| Termination, at {terms.threshold} | {figures["precision"]:.1%} of the frames that it passes \
+show the view, and it passes {figures["recall"]:.1%} of those that do |
+"""
+
+
+def _sources(scans: list[ScanInfo]) -> str:
+    return f"""\
+| Subjects | {len({scan.subject for scan in scans}):,} |
+| Scans | {len(scans):,}, of which {sum(scan.simulated for scan in scans):,} are simulated |"""

@@ -12,6 +12,7 @@ from sonocue.errors import InputError
 from sonocue_train.recipe import (
     EXAMINER_STEPS,
     OWN_TEACHER,
+    POLICY_STEPS,
     STUDENT_STEPS,
     TEACHER_STEPS,
     Recipe,
@@ -88,6 +89,24 @@ def train(
             "--clips-only", help="Only give --start self-test clips, from scans that it never saw."
         ),
     ] = False,
+    policy_steps: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            help="Also train a policy for tracked mode.",
+            show_default=f"0, or {POLICY_STEPS} with --policy-only",
+        ),
+    ] = None,
+    policy_only: Annotated[
+        bool, typer.Option("--policy-only", help="Keep all else of --start.")
+    ] = False,
+    sweep: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="FROM TO", help="Teach the policy the sweep between two views."),
+    ] = None,
+    absolute_poses: Annotated[
+        bool, typer.Option("--absolute-poses", help="Give it no anchor. Only for comparison.")
+    ] = False,
 ) -> None:
     """Turn tracked scans into a bundle. If it is stopped, run it again to carry on."""
     if not all(map(find_spec, ("torch", "onnxscript", "transformers", "timm"))):
@@ -111,6 +130,10 @@ def train(
         examiner_groups=examiner_groups,
         examiner_only=examiner_only,
         clips_only=clips_only,
+        policy_steps=POLICY_STEPS * policy_only if policy_steps is None else policy_steps,
+        policy_only=policy_only,
+        sweep=sweep,
+        anchored=not absolute_poses,
     )
     from sonocue_train import cluster
     from sonocue_train.stages import build_bundle
@@ -124,7 +147,7 @@ def train(
         if not cluster.is_leader():
             return
     notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")
-    if not (examiner_only or clips_only):
+    if not (examiner_only or clips_only or policy_only):
         notes.print(f"Read {out.with_name(f'{out.stem}.report.html')} before you use it.")
     for warning in warnings:
         notes.print(warning)

@@ -55,7 +55,7 @@ def to_int8(
         path = Path(scratch) / "model.onnx"
         logging.disable(logging.WARNING)  # both tools advise on things that do not apply here
         try:
-            model = _to_onnx(network, samples[0], outputs)
+            model = to_onnx(network, samples[0], outputs)
             # The dense layers stay float: rounding what passes between them only loses precision.
             dense = dropwhile(lambda node: node.op_type != "Gemm", model.graph.node)
             places = [n for n, node in enumerate(model.graph.node) if node.op_type == "Conv"]
@@ -75,7 +75,7 @@ def to_int8(
         return path.read_bytes()
 
 
-def _to_onnx(network: nn.Module, sample: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
+def to_onnx(network: nn.Module, sample: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         program = torch.onnx.export(

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +21,14 @@ from sonocue.scans.format import read_protocol, scan_folders
 from sonocue_train import cluster, school
 from sonocue_train.atlas import build_atlas, encode_rows
 from sonocue_train.calibrate import temper, thresholds, unseen_rows
-from sonocue_train.card import examiner_card, model_card, renumbered, without_examiner
+from sonocue_train.card import examiner_card, model_card, policy_card, renumbered, with_section
 from sonocue_train.clips import with_clips
 from sonocue_train.examiner.stage import examine, export, shortfalls, train_examiner
 from sonocue_train.export import export_encoder
 from sonocue_train.fidelity import Fidelity
 from sonocue_train.frames import Frames
 from sonocue_train.learner import outputs
+from sonocue_train.policy.stage import tasks_of, train_policy
 from sonocue_train.prepare import Split, prepare
 from sonocue_train.recipe import Recipe
 from sonocue_train.report import report
@@ -44,26 +45,34 @@ def build_bundle(
         raise InputError(f"{recipe.start} has other views than these scans: leave out --start.")
     split = Split.of(scans, protocol)
     school.check(recipe)
+    tasks_of(protocol, recipe.sweep)
     out.parent.mkdir(parents=True, exist_ok=True)
 
     files = [
         (f.relative_to(root), f.stat().st_mtime_ns) for s in scans for f in sorted(s.iterdir())
     ]
-    kept = start if recipe.clips_only or recipe.examiner_only else None
+    kept = start if recipe.clips_only or recipe.examiner_only or recipe.policy_only else None
     virtual = 0 if kept else recipe.virtual_frames
     path = work.next("frames", protocol, canvas, files, virtual)
-    once(path, partial(prepare, split, protocol, canvas, virtual, progress=progress))
-    frames = Frames.open(path, canvas.shape)
 
-    bundle = kept or _guidance(start, protocol, split, frames, recipe, work, progress)
+    @cache
+    def frames() -> Frames:  # a policy alone needs none
+        once(path, partial(prepare, split, protocol, canvas, virtual, progress=progress))
+        return Frames.open(path, canvas.shape)
+
+    bundle = kept or _guidance(start, protocol, split, frames(), recipe, work, progress)
     gaps, warnings = list[str](), list[str]()
-    if not recipe.examiner_only:
-        unseen = np.flatnonzero(frames.held_out | recipe.clips_only)
-        bundle, gaps = with_clips(bundle, frames, unseen, progress)
+    if recipe.clips_only or not kept:
+        unseen = np.flatnonzero(frames().held_out | recipe.clips_only)
+        bundle, gaps = with_clips(bundle, frames(), unseen, progress)
     manifest = bundle.manifest.model_copy(update={"serial": recipe.serial})
     bundle = replace(bundle, manifest=manifest, card=renumbered(bundle.card, manifest))
     if recipe.examiner_steps and not recipe.clips_only:
-        bundle, warnings = _examined(bundle, split, frames, recipe, work, progress)
+        bundle, warnings = _examined(bundle, split, frames(), recipe, work, progress)
+    if recipe.policy_steps:
+        policy, examples, figures = train_policy(bundle, split, recipe, work, progress)
+        section = policy_card(split.infos, examples, recipe, policy.terms, figures)
+        bundle = replace(_extended(bundle, split, section), policy_model=policy.model)
     warnings = _refusals(bundle, gaps) + warnings
     if not kept:
         warnings += _cautions(start, bundle, split)
@@ -72,7 +81,7 @@ def build_bundle(
         write_bundle(out, bundle)
         out.with_name(f"{out.stem}.card.md").write_text(bundle.card, "utf-8")
         if not kept:
-            page = report(bundle, split, frames, warnings, progress)
+            page = report(bundle, split, frames(), warnings, progress)
             out.with_name(f"{out.stem}.report.html").write_text(page, "utf-8")
     return warnings
 
@@ -134,12 +143,15 @@ def _examined(
         if recipe.examiner_only:
             raise InputError(why)
         return bundle, [why]
-    # A simulated examiner gives cues too, and real scans for it alone make no encoder real.
+    section = examiner_card(split.infos, frames, recipe, learner, rights)
+    return replace(_extended(bundle, split, section), examiner=export(learner, frames)), []
+
+
+def _extended(bundle: Bundle, split: Split, section: str) -> Bundle:
+    """A simulated examiner or policy gives cues too, and a real one makes no encoder real."""
     simulated = bundle.manifest.simulated or split.simulated
     manifest = bundle.manifest.model_copy(update={"simulated": simulated})
-    card = without_examiner(bundle.card)
-    card += examiner_card(split.infos, frames, recipe, learner, rights)
-    return replace(bundle, manifest=manifest, card=card, examiner=export(learner, frames)), []
+    return replace(bundle, manifest=manifest, card=with_section(bundle.card, section))
 
 
 def _cautions(start: Bundle | None, bundle: Bundle, split: Split) -> list[str]:
@@ -153,6 +165,8 @@ def _cautions(start: Bundle | None, bundle: Bundle, split: Split) -> list[str]:
         cautions.append("If --start trained on a subject held out here, the report flatters.")
     if start and start.examiner and not bundle.examiner:
         cautions.append("--start had an examiner, and this has none: add one with --examiner-only.")
+    if start and start.policy and not bundle.policy:
+        cautions.append("--start had a policy, and this has none: add one with --policy-only.")
     return cautions
 
 

@@ -3,10 +3,11 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from zipfile import ZIP_ZSTANDARD, ZipFile, ZipInfo
 
-from sonocue.bundle.manifest import CARD, CLIPS, ENCODER, EXAMINER, MANIFEST, Manifest
+from sonocue.bundle.manifest import CARD, CLIPS, ENCODER, EXAMINER, MANIFEST, POLICY, Manifest
 from sonocue.bundle.members import open_members
 from sonocue.device.files import file_hash
 from sonocue.encoder.examiner import Examiner
@@ -14,6 +15,7 @@ from sonocue.encoder.provider import Provider
 from sonocue.encoder.runtimes import Encoder, open_encoder
 from sonocue.errors import InputError, one_line
 from sonocue.planner.atlas import Atlas
+from sonocue.tracked.policy import Policy
 
 DEMO_BUNDLE = Path(__file__).parent / "demo" / "carotid.sonocue"
 
@@ -26,6 +28,11 @@ class Bundle:
     card: str
     examiner: Examiner | None = None
     clips: bytes | None = None  # still packed, since only the self-test reads them
+    policy_model: bytes | None = None  # likewise, since only tracked mode runs it
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        return Policy(self.policy_model) if self.policy_model else None
 
 
 def write_bundle(path: Path, bundle: Bundle) -> None:
@@ -39,6 +46,8 @@ def write_bundle(path: Path, bundle: Bundle) -> None:
                 (folder / name).write_bytes(model)
         if bundle.clips:
             (folder / CLIPS).write_bytes(bundle.clips)
+        if bundle.policy_model:
+            (folder / POLICY).write_bytes(bundle.policy_model)
         for side, atlas in enumerate(bundle.atlases):
             atlas.save(folder / f"atlas-{side}")
         files = sorted(file for file in folder.rglob("*") if file.is_file())
@@ -74,6 +83,7 @@ def open_folder(folder: Path, manifest: Manifest, provider: Provider = "cpu") ->
         (folder / CARD).read_text("utf-8"),
         Examiner(*examiner) if len(examiner) == len(EXAMINER) else None,
         (folder / CLIPS).read_bytes() if CLIPS in manifest.members else None,
+        (folder / POLICY).read_bytes() if POLICY in manifest.members else None,
     )
 
 

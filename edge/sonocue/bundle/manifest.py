@@ -10,6 +10,7 @@ from sonocue.exam.protocol import Protocol
 FORMAT = 1
 MANIFEST, ENCODER, CARD, CLIPS = "manifest.json", "encoder.onnx", "card.md", "clips.npz"
 EXAMINER = "examiner-look.onnx", "examiner-compare.onnx"
+POLICY = "policy.onnx"
 Tolerance = Annotated[tuple[PositiveFloat, ...], Field(min_length=6, max_length=6)]
 
 

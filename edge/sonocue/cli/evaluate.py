@@ -1,13 +1,11 @@
 """`sonocue eval`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from rich import box
-from rich.table import Table
 
 from sonocue.cli.console import (
     BundleOption,
@@ -18,21 +16,20 @@ from sonocue.cli.console import (
     progress_bars,
     results,
 )
+from sonocue.cli.figures import print_figures
 from sonocue.errors import InputError
 
-_CONDUCT = {
-    "reversals": "Reversals",
-    "wrong_direction": "Wrong directions",
-    "translation_backtracking": "Backtracking in translation",
-    "rotation_backtracking": "Backtracking in rotation",
-    "chosen_closer": "Chosen frames closer to the ideal plane than the arrival",
-}
-_PLANNERS = "default, paper, no-search, best-scan, regression or forward-model."
+_PLANNERS = "default, tracked, paper, no-search, best-scan, regression or forward-model."
 _REPORTED = ("planners", "horizons", "cost_terms", "latent")
 
 
 def evaluate(
-    protocol: Annotated[str, typer.Option(help="collar, replay or follow-up.")] = "collar",
+    protocol: Annotated[
+        str | None,
+        typer.Option(
+            help="collar, replay, follow-up or robot.", show_default="collar, or robot for tracked"
+        ),
+    ] = None,
     planner: Annotated[str, typer.Option(help=_PLANNERS)] = "default",
     horizon: Annotated[
         int | None, typer.Option(help="Steps of look-ahead, from 1 to 8.", show_default="3")
@@ -56,32 +53,55 @@ def evaluate(
     compare: Annotated[
         int, typer.Option(min=1, help="How many episodes the report compares planners on.")
     ] = 24,
+    conditions: Annotated[
+        list[str] | None,
+        typer.Option("--condition", help="One of the robot protocol's.", show_default="all"),
+    ] = None,
+    absolute: Annotated[
+        Path | None, typer.Option(metavar="BUNDLE", help="For its ablation with absolute poses.")
+    ] = None,
     jobs: JobsOption = None,
     bundle: BundleOption = None,
     json: JsonOption = False,
 ) -> None:
     """Measure guidance on subjects that the model has never seen."""
     from sonocue.evaluation.figures import Outcome, summarise
-    from sonocue.evaluation.methods import Method
+    from sonocue.evaluation.methods import TRACKED, Method
     from sonocue.evaluation.study import Study
     from sonocue.workers import map_numbers
 
+    protocol = protocol or ("robot" if planner == TRACKED else "collar")
     if protocol == "follow-up" and (report or planner != "default"):
         raise InputError("follow-up compares no planners: leave out --report and --planner.")
-    study = Study(protocol, cohort, population, seed, bundle, scans)
+    if planner == TRACKED and report:
+        raise InputError("The report compares planners for video: leave out --report.")
+    if (conditions or absolute) and protocol != "robot":
+        raise InputError("--condition and --absolute are for robots: use --planner tracked alone.")
+    study = Study(protocol, cohort, population, seed, bundle, scans, absolute)
     method = study.method(planner, **_settings(settings or [], horizon))
     study.guide(method)  # what cannot run is refused before any worker starts
     if report and (report.is_dir() or not report.parent.is_dir()):
         raise InputError(f"Cannot write {report}: give --report a file in a folder that exists.")
 
-    def run(study: Study, methods: Sequence[Method], count: int, title: str) -> list[list[Outcome]]:
-        played = map_numbers(partial(study.episode, methods), count, jobs)
-        rows = list(progress.track(played, count, description=title))
+    names = study.conditions(conditions or []) if protocol == "robot" else []
+
+    def play(
+        episode: Callable[[int], list[Outcome]], count: int, title: str
+    ) -> list[list[Outcome]]:
+        rows = list(progress.track(map_numbers(episode, count, jobs), count, description=title))
         return [list(column) for column in zip(*rows, strict=True)]
 
+    def run(study: Study, methods: Sequence[Method], count: int, title: str) -> list[list[Outcome]]:
+        return play(partial(study.episode, methods), count, title)
+
     with progress_bars() as progress:
-        (outcomes,) = run(study, [method], episodes, "Episodes")
+        episode = partial(study.runs, names) if names else partial(study.episode, [method])
+        outcomes, *others = play(episode, episodes, "Episodes")
         figures = summarise(outcomes)
+        if names:
+            figures["conditions"] = dict(
+                zip(names, map(summarise, [outcomes, *others]), strict=True)
+            )
         if report:
             from sonocue.evaluation.report.gather import gather
             from sonocue.evaluation.report.page import page
@@ -95,7 +115,7 @@ def evaluate(
         print_json({**setup, "horizon": values.get("horizon"), "settings": values, **figures})
     else:
         results.print(f"{protocol} protocol, planner {method}, on {study.source}")
-        _print_table(figures)
+        print_figures(figures)
 
 
 def _settings(assignments: list[str], horizon: int | None) -> dict[str, float]:
@@ -107,30 +127,3 @@ def _settings(assignments: list[str], horizon: int | None) -> dict[str, float]:
         except ValueError:
             raise InputError(f"Cannot read --set {assignment}: write NAME=NUMBER.") from None
     return settings
-
-
-def _print_table(figures: dict[str, Any]) -> None:
-    table = Table("View", "Success", "False arrivals", "Median", box=box.SIMPLE_HEAD)
-    for name, row in {**figures["per_view"], "all": figures}.items():
-        time_s = "" if row["median_time_s"] is None else f"{row['median_time_s']:.1f} s"
-        table.add_row(name, _share(row, "success"), _share(row, "false_arrival"), time_s)
-    results.print(table)
-    for key, title in _CONDUCT.items():
-        if figures[key] is not None:
-            results.print(f"{title}: {_share(figures, key)}")
-    if figures["median_error_mm"] is not None:
-        error = f"{figures['median_error_mm']:.1f} mm and {figures['median_error_deg']:.1f}°"
-        results.print(f"Median error on arriving: {error}")
-    if figures["abstaining"] is not None:
-        results.print(f"Time abstaining: {figures['abstaining']:.1%}")
-    results.print(f"Passed over for lacking the view: {figures['subjects_lacking_view']}")
-    if figures["first_visits_unreached"] is not None:
-        results.print(f"Passed over for never reaching it: {figures['first_visits_unreached']}")
-    results.print("Brackets hold 95% intervals.")
-
-
-def _share(row: dict[str, Any], key: str) -> str:
-    if (counts := row["counts"].get(key)) is None:
-        return ""
-    low, high = counts["ci95"]
-    return f"{counts['count']}/{counts['of']} {row[key]:.1%} ({100 * low:.0f}-{100 * high:.0f})"

@@ -24,6 +24,10 @@ def phantom_scans(
     visits: Annotated[
         bool, typer.Option("--visits", help="Mix several visits in a scan, for the examiner.")
     ] = False,
+    tracked: Annotated[
+        bool,
+        typer.Option("--tracked", help="Demonstrations with force and a camera, for a policy."),
+    ] = False,
     plus: Annotated[
         bool, typer.Option("--plus", help="As PLUS files and labels.csv, for `scans import`.")
     ] = False,
@@ -31,13 +35,17 @@ def phantom_scans(
 ) -> None:
     """Write tracked scans of the phantom's training subjects. Run it again to carry on."""
     from sonocue.phantom.plus import export_subject, gather_labels
-    from sonocue.phantom.tours import PROTOCOL, Kind, write_subject
+    from sonocue.phantom.scans import Kind, write_subject
+    from sonocue.phantom.tours import PROTOCOL
     from sonocue.scans.format import write_protocol
     from sonocue.workers import map_numbers
 
-    if expert + lab + visits > 1:
-        raise InputError("--expert, --lab and --visits are three kinds of scan: choose one.")
-    kind: Kind = "expert" if expert else "lab" if lab else "visits" if visits else "tour"
+    flags: dict[Kind, bool] = {"expert": expert, "lab": lab, "visits": visits, "tracked": tracked}
+    kind, *others = [kind for kind, chosen in flags.items() if chosen] or ["tour"]
+    if others:
+        raise InputError(f"--{kind} and --{others[0]} are two kinds of scan: choose one.")
+    if plus and tracked:
+        raise InputError("PLUS files hold no force or photographs: leave out --plus.")
     write_protocol(out, PROTOCOL)
     write = partial(export_subject if plus else write_subject, out, first, kind)
     with progress_bars() as progress:

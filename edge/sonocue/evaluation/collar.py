@@ -10,16 +10,19 @@ import numpy as np
 from sonocue.arrays import Floats
 from sonocue.evaluation.draw import Case
 from sonocue.evaluation.figures import Conduct, Outcome, Still, spaced
-from sonocue.geometry import COMMON_SCALE
+from sonocue.geometry import COMMON_SCALE, to_matrix
 from sonocue.guidance.cues import Advice, State
 from sonocue.guidance.wording import headline
 from sonocue.guide import Guide
+from sonocue.phantom.demonstration import BED_SD
 from sonocue.phantom.expert import anywhere, way_to_view
 from sonocue.phantom.operator import Hand, Operator
+from sonocue.phantom.rig import Rig
 from sonocue.phantom.tours import PROTOCOL
 from sonocue.phantom.video import FRAME_S, Video
 from sonocue.pipeline import Pipeline
 from sonocue.screen.profile import Profile
+from sonocue.tracked.guide import TrackedGuide
 
 LIMIT_S = 30.0
 _NEGLIGIBLE_MM = 0.25  # the search for the nearest pose is no finer than this
@@ -41,21 +44,32 @@ def play(
     start = anywhere(subject, rng)
     while subject.verdict(subject.skin.pose(start), case.target):
         start = anywhere(subject, rng)
-    video = video or Video(subject)
+    video, rig = video or Video(subject), None
+    if isinstance(guide, TrackedGuide):
+        noise = np.random.default_rng([case.seed, 2])
+        guide.sensors = rig = Rig(subject, to_matrix(noise.normal(0, BED_SD)), noise)
     pipeline = Pipeline(guide, profile or video.region, None, lambda: video.t)
     guide.start(subject.side, case.target)
-    return until_arrived(follow(pipeline, video, start, rng, LIMIT_S))
+    return until_arrived(follow(pipeline, video, start, rng, LIMIT_S, rig))
 
 
 def follow(
-    pipeline: Pipeline, video: Video, start: Floats, rng: np.random.Generator, limit_s: float
+    pipeline: Pipeline,
+    video: Video,
+    start: Floats,
+    rng: np.random.Generator,
+    limit_s: float,
+    rig: Rig | None = None,
 ) -> Iterator[Moment]:
     """An operator follows whatever the pipeline shows."""
     hand = Hand(video.subject, start, rng)
     operator = Operator(video.subject, hand, rng)
     for frame in range(round(limit_s / FRAME_S)):
         t = frame * FRAME_S
-        advice = pipeline.step(video.frame(operator.move(t, FRAME_S), t))
+        pose = operator.move(t, FRAME_S)
+        if rig:
+            rig.measure(pose)
+        advice = pipeline.step(video.frame(pose, t))
         operator.see(advice, t)
         yield Moment(t, advice, hand.placement, video.shown_pose)
 

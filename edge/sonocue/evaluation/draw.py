@@ -1,5 +1,6 @@
 """Draw the subject, side and target of each episode."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,15 @@ class Case:
     seed: int
 
 
-def draw_case(number: int, seed: int, cohort: str, population: str = "test") -> Case:
+def draw_case(
+    number: int,
+    seed: int,
+    cohort: str,
+    population: str = "test",
+    views: Sequence[str] = tuple(VIEWS),
+) -> Case:
     """Episodes take the views and sides in turn, each on a subject of its own."""
-    target, side = list(VIEWS)[number % len(VIEWS)], SIDES[number // len(VIEWS) % len(SIDES)]
+    target, side = views[number % len(views)], SIDES[number // len(views) % len(SIDES)]
     rng = np.random.default_rng([seed, number])
     lacking = 0
     while True:

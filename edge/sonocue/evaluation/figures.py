@@ -44,6 +44,18 @@ class FollowUp:
 
 
 @dataclass(frozen=True)
+class Run:
+    """One task, from placement until it stopped by itself or ran out of time."""
+
+    stopped: bool
+    rightly: bool  # it stopped, and on the view
+    to_target_s: float  # when the view first showed
+    time_s: float
+    peak_force_n: float
+    jerk_m_s3: float  # the root mean square
+
+
+@dataclass(frozen=True)
 class Outcome:
     side: str
     target: str
@@ -52,6 +64,7 @@ class Outcome:
     conduct: Conduct | None = None
     backtracking: Backtracking | None = None
     follow_up: FollowUp | None = None
+    run: Run | None = None
 
 
 @dataclass(frozen=True)
@@ -90,8 +103,14 @@ def _figures(outcomes: list[Outcome]) -> Figures:
     times_s = [o.conduct.time_s for o in outcomes if o.conduct and o.success]
     total_s = sum(c.time_s for c in conduct)
     visits = [outcome.follow_up for outcome in outcomes if outcome.follow_up]
+    runs = [outcome.run for outcome in outcomes if outcome.run]
+    good = [outcome.run for outcome in outcomes if outcome.run and outcome.success]
+    false = [c.false_arrival for c in conduct] + [r.stopped and not r.rightly for r in runs]
     medians = {
-        "median_time_s": times_s,
+        "median_time_s": times_s + [r.time_s for r in good if r.rightly],
+        "median_time_to_target_s": [r.to_target_s for r in good],
+        "median_peak_force_n": [r.peak_force_n for r in good],
+        "median_jerk_m_s3": [r.jerk_m_s3 for r in good],
         "median_error_mm": [v.miss[0] for v in visits if v.miss],
         "median_error_deg": [v.miss[1] for v in visits if v.miss],
         "median_arrival_from_ideal_mm": [v.arrival_mm for v in visits],
@@ -99,7 +118,8 @@ def _figures(outcomes: list[Outcome]) -> Figures:
     }
     shares = {
         "success": (sum(outcome.success for outcome in outcomes), len(outcomes)),
-        "false_arrival": (sum(c.false_arrival for c in conduct), len(conduct)),
+        "false_arrival": (sum(false), len(false)),
+        "stopped_by_itself": (sum(r.rightly for r in good), len(good)),
         "reversals": (sum(c.reversals for c in conduct), sum(c.changes for c in conduct)),
         "wrong_direction": (
             sum(c.wrong_directions for c in conduct),
@@ -116,6 +136,7 @@ def _figures(outcomes: list[Outcome]) -> Figures:
         "first_visits_unreached": sum(visit.unreached for visit in visits) if visits else None,
         **{name: count / total if total else None for name, (count, total) in shares.items()},
         **{name: median(values) if values else None for name, values in medians.items()},
+        "most_force_n": max((r.peak_force_n for r in runs), default=None),
         "abstaining": sum(c.lost_s for c in conduct) / total_s if total_s else None,
         "counts": {
             name: {"count": count, "of": total, "ci95": _wilson(count, total)}

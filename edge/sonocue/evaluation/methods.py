@@ -16,7 +16,9 @@ from sonocue.errors import InputError, require_one_of
 from sonocue.guide import Guide
 from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT, Atlas
 from sonocue.planner.planner import Plan, named_planner, similarity_weights
+from sonocue.tracked.guide import TrackedGuide
 
+TRACKED = "tracked"
 _PAPER = named_planner("paper")
 
 
@@ -46,6 +48,10 @@ def no_search(bundle: Bundle) -> Guide:
     return Guide(bundle, _Neighbours())
 
 
+def tracked(bundle: Bundle) -> Guide:
+    return TrackedGuide(bundle)
+
+
 class _Neighbours:
     """The anchors of `default` each vote for their own way to the target, and nothing is costed."""
 
@@ -64,11 +70,14 @@ _OURS: dict[str, Callable[..., Guide]] = {
     "default": default,
     "paper": paper,
     "no-search": no_search,
+    TRACKED: tracked,
 }
 
 
 def method_names() -> list[str]:
-    return [*_OURS, *sorted(entry_points(group="sonocue.planners").names)]
+    """Those that need only video."""
+    ours = [name for name in _OURS if name != TRACKED]
+    return [*ours, *sorted(entry_points(group="sonocue.planners").names)]
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ class Method:
 
     @classmethod
     def of(cls, name: str, **settings: float) -> Method:
-        require_one_of("planner", name, method_names())
+        require_one_of("planner", name, [*method_names(), TRACKED])
         defaults = cls(name).values
         for key, value in settings.items():
             if key not in defaults:

@@ -25,6 +25,7 @@ _BANDWIDTHS = np.array([0.4, 0.4, 0.5, 0.5, 0.5])  # of a vote, on the scale of 
 _VIEW_RADIUS = 2.0  # in tolerances
 _OUTLIER = 0.002  # the likelihood of a possibility that no vote supports
 _PACE = (1.0, 0.3)  # the mean and deviation of the motion seen, as a share of the motion cued
+_EXACT = np.ones(_PARTICLES)
 _DRIFT_MM = 0.6  # in a second at rest
 _STRAY = 0.07  # more drift, for each millimetre a second of motion
 # A probe at rest shows the same ambiguity again and again, so its frames count for less.
@@ -39,6 +40,7 @@ class Sighting:
     votes: Floats  # motions that might lead to it
     weights: Floats
     on_target: float  # the probability that it is in the image
+    moved: Floats | None = None  # since the sighting before, if that was measured
 
 
 class Belief:
@@ -59,20 +61,21 @@ class Belief:
 
     def observe(self, seen: Sighting, t: float) -> None:
         rng, elapsed_s, votes = self._rng, max(t - self._t, 1e-3), _on_axes(seen.votes)
-        moved = self._motion(self._t, t)
+        measured = seen.moved is not None
+        moved = self._motion(self._t, t) if seen.moved is None else _on_axes(seen.moved)
         self._t = t
         while len(self._cues) > 1 and self._cues[1][0] <= t:
             self._cues.popleft()
             self._paces = rng.normal(*_PACE, _PARTICLES)
 
-        speed = np.abs(moved).sum() / elapsed_s
+        speed = np.abs(moved).sum() / elapsed_s * (not measured)
         drift = (_DRIFT_MM + _STRAY * speed) * math.sqrt(elapsed_s)
-        particles = _after(self._particles, self._paces, moved)
+        particles = _after(self._particles, _EXACT if measured else self._paces, moved)
         particles += drift * rng.standard_normal(particles.shape)
         fresh = min(math.ceil(_PARTICLES * _RENEWAL_PER_S * elapsed_s), _PARTICLES)
         particles[rng.integers(_PARTICLES, size=fresh)] = self._draw(votes, seen.weights, fresh)
 
-        looks = min(_LOOKS_PER_S[bool(speed)] * elapsed_s, 1.0)
+        looks = min(_LOOKS_PER_S[bool(moved.any())] * elapsed_s, 1.0)
         likelihoods = _likelihoods(particles, votes, seen.weights, self.tolerance, seen.on_target)
         kept = _resample(likelihoods**looks, _PARTICLES, rng.random())
         self._particles, self._paces = particles[kept], self._paces[kept]

@@ -35,8 +35,23 @@ class Skin:
 
     def pose(self, placement: Floats) -> Floats:
         rows = np.ascontiguousarray(placement, float).reshape(-1, 5)
-        poses = _poses(rows, self._curve(rows), self.curve_along, self.indent_mm)
+        poses = _poses(rows, self._curve(rows[:, AROUND]), self.curve_along, self.indent_mm)
         return poses.reshape(*placement.shape[:-1], 4, 4)
+
+    def placement(self, pose: Floats) -> Floats:
+        """Where a hand would have the probe, to be at about this pose."""
+        square = self.pose(np.array([*pose[:2, 3], 0, 0, 0]))
+        contact = pose[:3, 3] - self.indent_mm * square[:3, 2]
+        return self.confined(np.array([*contact[:2], *_angles(square[:3, :3].T @ pose[:3, :3])]))
+
+    def height_mm(self, x: Floats, y: Floats) -> Floats:
+        """The z of the skin, where nothing presses on it."""
+        return self._curve(x) * x**2 - self.curve_along * (y - HOLLOW_LEVEL_MM) ** 2
+
+    def inward(self, x: Floats, y: Floats) -> Floats:
+        slopes = -2 * self._curve(x) * x, 2 * self.curve_along * (y - HOLLOW_LEVEL_MM)
+        normal = np.stack([*slopes, np.ones_like(x)], axis=-1)
+        return np.asarray(normal / np.linalg.norm(normal, axis=-1, keepdims=True))
 
     def highest_mm(self, placement: Floats) -> Floats:
         """How far up the neck the probe can go before its housing meets the jaw."""
@@ -57,9 +72,8 @@ class Skin:
         """One placement after a small motion, pivoting on the face and following the skin."""
         grip = _grip(*placement[TURN:])
         shift = grip[:2, :2] @ motion[:2]
-        shift[0] /= math.hypot(1.0, 2 * self._curve(placement) * placement[AROUND])
-        (_, xy, _), (_, yy, _), (zx, zy, zz) = grip @ cv2.Rodrigues(np.radians(motion[3:]))[0]
-        angles = np.degrees([math.atan2(-xy, yy), math.asin(zy), math.atan2(-zx, zz)])
+        shift[0] /= math.hypot(1.0, 2 * self._curve(placement[AROUND]) * placement[AROUND])
+        angles = _angles(grip @ cv2.Rodrigues(np.radians(motion[3:]))[0])
         return self.confined(np.concatenate([placement[:2] + shift, angles]))
 
     def travel(self, start: Floats, end: Floats) -> Floats:
@@ -70,9 +84,13 @@ class Skin:
         motion[..., 2] = 0.0
         return motion
 
-    def _curve(self, placement: Floats) -> Floats:
-        lateral = placement[..., AROUND] * self.lateral > 0
-        return np.where(lateral, self.curve_lateral, self.curve_medial)
+    def _curve(self, around: Floats) -> Floats:
+        return np.where(around * self.lateral > 0, self.curve_lateral, self.curve_medial)
+
+
+def _angles(grip: Floats) -> Floats:
+    (_, xy, _), (_, yy, _), (zx, zy, zz) = grip
+    return np.degrees([math.atan2(-xy, yy), math.asin(zy), math.atan2(-zx, zz)])
 
 
 # A simulated hand needs these for every frame, and SciPy would take longer than the rendering.

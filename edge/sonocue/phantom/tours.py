@@ -1,6 +1,5 @@
 """Tracked scans of the phantom: an expert's tour of the six views, with much exploring."""
 
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -18,7 +17,7 @@ from sonocue.phantom.skin import FAN, TURN
 from sonocue.phantom.subject import SIDES, Subject
 from sonocue.phantom.views import VIEWS
 from sonocue.phantom.visits import another_visit
-from sonocue.scans.format import UNLABELLED, Scan, ScanInfo, write_scan
+from sonocue.scans.format import UNLABELLED, Scan, ScanInfo
 
 PROTOCOL = Protocol(views=VIEWS, home="sax_cca", sides=SIDES)
 TOUR_FRAME_S = 0.47  # sparse frames cover more poses for their cost, and this is no pulse's period
@@ -26,7 +25,7 @@ EXPERT_FRAME_S = 1 / 30
 _EXPERT_LABELLED = 0.026
 _LAB_FRAMES = 3572  # two minutes, and 250,000 frames from 35 subjects
 
-Kind = Literal["tour", "expert", "lab", "visits"]
+Tour = Literal["tour", "expert", "lab", "visits"]
 
 # For each view: frames spent approaching, searching round it and resting on it, then how widely
 # the search ranges (around, along, turn). The narrowest views get the most frames.
@@ -38,6 +37,7 @@ _LEGS = {
     "lax_ica": (16, 40, 13, (3.2, 5.0, 13.0)),
     "lax_eca": (16, 40, 13, (3.2, 5.0, 13.0)),
 }
+REACHES = {view: reach for view, (*_, reach) in _LEGS.items()}
 _AT_REST = (0.35, 0.35, 1.5)
 _TILT_SD = 8.0
 _LEAST_TURN = -25.0
@@ -63,7 +63,7 @@ def tour(subject: Subject, rng: np.random.Generator) -> Floats:
     for view, (approach, search, rest, reach) in _LEGS.items():
         count = approach + search + rest
         freedom = _wander(rng, count)
-        lean, spread = _tilt(subject, view)
+        lean, spread = tilt(subject, view)
         freedom[:, :2] = lean + spread * freedom[:, :2]
         freedom[-rest:, 1] = (freedom[-rest:, 1] + lean[1]) / 2  # at rest the face lies flatter
         freedom[:, 2] = ndtr(freedom[:, 2])
@@ -87,8 +87,8 @@ def tour(subject: Subject, rng: np.random.Generator) -> Floats:
 def expert_tour(subject: Subject, rng: np.random.Generator) -> Floats:
     """The placements of a scan like the paper's: from view to view, with a little hunting."""
     stops = [anywhere(subject, rng)]
-    for view, (*_, reach) in _LEGS.items():
-        lean, spread = _tilt(subject, view)
+    for view, reach in REACHES.items():
+        lean, spread = tilt(subject, view)
         freedom = [*(lean + 0.5 * spread * rng.standard_normal(2)), rng.random()]
         middle = on_view(subject, view, np.array([freedom]))[0]
         for closing in (0.8, 0.5, 0.25, 0.05, 0.05):
@@ -106,7 +106,7 @@ def lab_tour(subject: Subject, rng: np.random.Generator) -> Floats:
     return subject.skin.confined(path(np.arange(_LAB_FRAMES)))
 
 
-def record(subject: Subject, name: str, kind: Kind, rng: np.random.Generator) -> Scan:
+def record(subject: Subject, name: str, kind: Tour, rng: np.random.Generator) -> Scan:
     if kind == "visits":
         return record_visits(subject, name, rng)
     walk = {"tour": tour, "expert": expert_tour, "lab": lab_tour}[kind]
@@ -152,18 +152,6 @@ def _near(subject: Subject, hubs: Floats, rng: np.random.Generator) -> Floats:
     return subject.skin.confined(tries)
 
 
-def write_subject(root: Path, first: int, kind: Kind, number: int) -> None:
-    """Scan both sides of one training subject, unless that is done already."""
-    seed = first + number
-    name = f"phantom-{seed:05d}"
-    for index, side in enumerate(SIDES):
-        folder = root / f"{name}-{side}"
-        if not folder.exists():
-            subject = Subject(seed, side, "default" if seed % 3 else "settings", "training")
-            rng = np.random.default_rng([seed, index])
-            write_scan(folder, record(subject, name, kind, rng))
-
-
 def _thinned(labels: Ints, rng: np.random.Generator) -> Ints:
     """The paper's share of labelled frames, spread evenly over the labels."""
     present, thinned = np.unique(labels), np.full_like(labels, UNLABELLED)
@@ -173,7 +161,7 @@ def _thinned(labels: Ints, rng: np.random.Generator) -> Ints:
     return thinned
 
 
-def _tilt(subject: Subject, view: str) -> tuple[Floats, Floats]:
+def tilt(subject: Subject, view: str) -> tuple[Floats, Floats]:
     """The middle and spread of the expert's fan and rock. Under a low jaw, the probe must lean."""
     tilts = examples(subject, view)[:, FAN:]
     if len(tilts) and (np.abs(tilts.mean(axis=0)) > [3.0, 1.5]).any():

@@ -16,6 +16,7 @@ VIEW_SLOT = 2 * len(STRIDES)
 NOWHERE = -1
 MOTION_UNIT = 0.05  # millimetres or degrees
 CERTAIN = 255
+_POSE_STEPS = 16  # to a millimetre or a degree; finer is noise, and does not compress
 _INDEX_FILE = "index.usearch"
 _SEARCH_BREADTH = 48
 
@@ -50,7 +51,8 @@ class Atlas:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         self.index.save(folder / _INDEX_FILE)
-        for name, array in {**self.graph._asdict(), "poses": self.poses}.items():
+        poses = np.round(self.poses * _POSE_STEPS) / _POSE_STEPS
+        for name, array in {**self.graph._asdict(), "poses": poses}.items():
             np.save(folder / name, array)
 
     @classmethod

@@ -13,6 +13,7 @@ from pydantic import BaseModel, PositiveFloat
 from sonocue.arrays import Floats, Image, Ints
 from sonocue.errors import InputError, one_line
 from sonocue.exam.protocol import Protocol
+from sonocue.scans.extras import Extras, write_extras
 
 UNLABELLED = -1
 PROTOCOL_FILE = "protocol.json"
@@ -53,11 +54,13 @@ def read_protocol(root: Path) -> Protocol:
         ) from error
 
 
-def write_scan(folder: Path, scan: Scan) -> None:
+def write_scan(folder: Path, scan: Scan, extras: Extras | None = None) -> None:
     """The folder appears whole or not at all."""
     with drafting(folder, scan.info) as draft:
         for name in _ARRAYS:
             np.save(draft / f"{name}.npy", getattr(scan, name))
+        if extras:
+            write_extras(draft, extras)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The optional files of a recorded scan, with one row for each frame. Training reads neither."""
+"""A take's forces and photographs, with one of each for every frame of a scan."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from sonocue.arrays import Floats
 from sonocue.errors import InputError
+from sonocue.scans.extras import PHOTOGRAPHS, SPANS
 from sonocue.scans.recording.force import WEIGH_S, weigh
 from sonocue.scans.recording.take import LONGEST_GAP_S, Take
 
@@ -35,10 +36,10 @@ def write_camera(draft: Path, take: Take, times_s: Floats) -> None:
     known_s = take.camera_times_s
     nearest = np.searchsorted((known_s[1:] + known_s[:-1]) / 2, times_s)
     spans = np.zeros((len(times_s), 2), np.int64)
-    with (draft / "camera.mjpeg").open("wb") as file:
+    with (draft / PHOTOGRAPHS).open("wb") as file:
         for number in np.unique(nearest):
             rows = np.arange(*np.searchsorted(nearest, [number, number + 1]))
             if len(rows := rows[np.abs(times_s[rows] - known_s[number]) <= _CAMERA_S]):
                 start = file.tell()
                 spans[rows] = start, start + file.write(take.photograph(number))
-    np.save(draft / "camera_spans.npy", spans)
+    np.save(draft / SPANS, spans)

@@ -1,0 +1,95 @@
+"""Guidance with a tracker: the policy plans, and video alone takes over while there is no pose."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonocue.arrays import Floats
+from sonocue.bundle.archive import Bundle
+from sonocue.encoder.onnx import Encoding
+from sonocue.errors import InputError
+from sonocue.exam.clip import Clip
+from sonocue.geometry import length_mm, motion_between, to_matrix
+from sonocue.guidance.belief import Sighting
+from sonocue.guide import Guide
+from sonocue.tracked.policy import HISTORY, LIFTED_S, Glimpse, look_of, thumbnail_of
+from sonocue.tracked.sensed import Sensed, Sensors
+
+NO_POLICY = "This model has no policy for tracked mode: ask a maintainer for one that has."
+_APART_MM = 1.5  # between the glimpses that are kept
+_OLDEST_S = 20.0  # by then the patient may have shifted
+_AGREEING_S, _AGREEING = 0.6, 4  # for this long, and for at least this many updates
+
+
+@dataclass(frozen=True)
+class Way:
+    """The first steps of a chunk, from the newest pose, in the tracker's frame."""
+
+    t: float
+    poses: Floats  # (STEPS + 1, 4, 4), STEP_S apart
+    done: bool  # the termination head has agreed for long enough
+
+
+class TrackedGuide(Guide):
+    def __init__(self, bundle: Bundle, sensors: Sensors | None = None) -> None:
+        if bundle.policy is None:
+            raise InputError(NO_POLICY)
+        self._policy, self.sensors = bundle.policy, sensors
+        self.terms = self._policy.terms
+        self._history: deque[tuple[float, Glimpse]] = deque(maxlen=HISTORY - 1)
+        self._anchor: Floats = np.eye(4)
+        self._seen_at, self._side = -math.inf, 0
+        self._task: str | None = None
+        self.tracking = False
+        super().__init__(bundle)
+
+    def start(
+        self, side: str, target: str, *, saved: Clip | None = None, patient: bool = False
+    ) -> None:
+        """`target` may be any of the policy's tasks. The way back to a saved view is by video."""
+        view = self.terms.tasks.get(target, target)
+        super().start(side, view, saved=saved, patient=patient)
+        self._task = None if saved else target
+        if self._side != (index := self.protocol.side_index(side)):
+            self._side, self._seen_at = index, -math.inf
+
+    def forget(self) -> None:
+        super().forget()
+        self.way: Way | None = None
+        self._before: Floats | None = None
+        self._agreed: list[float] = []
+
+    def _refined(self, seen: Sighting | None, encoding: Encoding, t: float) -> Sighting | None:
+        sensed = self.sensors.at(t) if self.sensors and self._task else None
+        self.tracking, before = sensed is not None, self._before
+        self.way = self._before = None
+        if seen is None or sensed is None or self._task is None:
+            self._agreed = []
+            return seen
+
+        history = self._glimpsed(sensed, encoding, t)
+        answer = self._policy.update(history, self._anchor, sensed, self._side, self._task)
+        if not np.isfinite(answer.steps).all():
+            return None
+        agrees = answer.chance >= self.terms.threshold
+        self._agreed = [*self._agreed[: _AGREEING - 1], t] if agrees else []
+        done = len(self._agreed) == _AGREEING and t - self._agreed[0] >= _AGREEING_S
+        poses = np.concatenate([[sensed.newest], sensed.pose @ to_matrix(answer.steps)])
+        self.way, self._before = Way(t, poses, done), sensed.pose
+        moved = None if before is None else motion_between(before, sensed.pose)
+        return Sighting(answer.remaining[None].astype(float), np.ones(1), answer.chance, moved)
+
+    def _glimpsed(self, sensed: Sensed, encoding: Encoding, t: float) -> list[Glimpse]:
+        """The history since first contact, ending with this frame."""
+        history = self._history
+        if not 0 <= t - self._seen_at <= LIFTED_S:
+            history.clear()
+            self._anchor = sensed.pose
+        self._seen_at = t
+        now = Glimpse(look_of(encoding), thumbnail_of(sensed.camera), sensed.pose)
+        glimpses = [glimpse for then, glimpse in history if t - then <= _OLDEST_S]
+        if not glimpses or length_mm(motion_between(glimpses[-1].pose, now.pose)) >= _APART_MM:
+            history.append((t, now))
+        return [*glimpses, now]

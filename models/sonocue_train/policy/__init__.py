@@ -1,0 +1,1 @@
+"""The streaming flow policy for tracked mode: its examples, its network and its training."""
