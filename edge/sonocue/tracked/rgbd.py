@@ -1,12 +1,14 @@
 """A depth camera's frame. Its axes are OpenCV's: x to the right, y down and z away."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from PIL import Image as Pillow
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from sonocue.arrays import Floats
-from sonocue.errors import InputError
+from sonocue.arrays import Floats, Image
+from sonocue.errors import InputError, one_line
 from sonocue.scans.recording.setup import is_rigid
 
 MOST_PIXELS_ACROSS = 4096
@@ -77,3 +79,27 @@ class DepthFrame:
         depth_mm = window[rows, columns].astype(float) * lens.depth_unit_mm
         rays = lens.rays(left + float(step) * columns, top + float(step) * rows)
         return rays * depth_mm[:, None], step**2 / (lens.fx * lens.fy)
+
+
+def read_rgbd(colour: Path, depth: Path, intrinsics: Intrinsics) -> tuple[Image, DepthFrame]:
+    """The colour picture, in BGR, and its depth."""
+    picture = np.asarray(_read("colour picture", colour, intrinsics).convert("RGB"))
+    depths = _read("depth image", depth, intrinsics)
+    if not depths.mode.startswith(("I", "F")):
+        raise InputError(f"{depth} is a picture, not depths: save them as a 16-bit PNG.")
+    frame = DepthFrame(np.asarray(depths, np.float32), intrinsics)
+    return np.ascontiguousarray(picture[..., ::-1]), frame
+
+
+def _read(what: str, path: Path, intrinsics: Intrinsics) -> Pillow.Image:
+    with path.open("rb") as file:
+        try:
+            image = Pillow.open(file, formats=["PNG", "JPEG", "TIFF"])
+            if image.size == (intrinsics.width, intrinsics.height):  # or it may be huge
+                image.load()
+        except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError) as error:
+            raise InputError(
+                f"Cannot read {path} ({one_line(error)}): give a PNG, JPEG or TIFF file."
+            ) from error
+    intrinsics.require_size(what, image.size[::-1])
+    return image

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 SHIPPED_RULES = Path(__file__).with_name("rules.json")
+POSE_POINTS = 33  # that MediaPipe's pose model finds
 
 
 def _sum_to_one[Key](weights: dict[Key, float]) -> dict[Key, float]:
@@ -27,8 +28,8 @@ class _Data(BaseModel):
 class Landmark(_Data):
     title: str = Field(max_length=80)
     hint: str = Field("", max_length=200)
-    # For each side, a blend of the 33 points that MediaPipe's pose model finds.
-    detected: dict[str, Weights[Annotated[int, Field(ge=0, le=32)]]] = {}
+    # For each side, a blend of the detector's points.
+    detected: dict[str, Weights[Annotated[int, Field(ge=0, lt=POSE_POINTS)]]] = {}
 
 
 class Rule(_Data):
