@@ -27,7 +27,7 @@ class LiteRtEncoder:
         """`model` is int8 ONNX. An InputError names any operator that cannot be translated."""
         self.model, self._lock = model, Lock()
         translated = to_litert(model)
-        with _without_greeting():
+        with without_greeting():
             # One thread: the other cores belong to capture and the page.
             self._interpreter = Interpreter(model_content=translated, num_threads=1)
             self._interpreter.allocate_tensors()
@@ -47,7 +47,7 @@ class LiteRtEncoder:
 
 
 @contextmanager
-def _without_greeting() -> Iterator[None]:
+def without_greeting() -> Iterator[None]:
     """LiteRT announces XNNPACK on standard error at any log level. All else there is passed on."""
     with _starting, TemporaryFile() as held, os.fdopen(os.dup(_STDERR), "wb") as real:
         os.dup2(held.fileno(), _STDERR)

@@ -15,7 +15,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from sonocue.arrays import Floats, Image
-from sonocue.encoder.litert import _without_greeting
+from sonocue.encoder.litert import without_greeting
 from sonocue.errors import InputError, one_line
 from sonocue.tracked.placement import Pixels
 from sonocue.tracked.rules import POSE_POINTS, Rules
@@ -104,7 +104,7 @@ def _network(task: zipfile.ZipFile, name: str, size: int, counts: list[int]) -> 
     member = task.getinfo(f"{name}.tflite")
     if member.file_size > _MOST_BYTES:
         raise ValueError(f"{name} is over {_MOST_BYTES >> 20} MB")
-    with _without_greeting():
+    with without_greeting():
         interpreter = Interpreter(model_content=task.read(member), num_threads=1)
         interpreter.allocate_tensors()
     image = interpreter.get_input_details()[0]
