@@ -77,6 +77,7 @@ class Robot:
     def _advance(self, way: Way, measured: Floats, t: float, elapsed_s: float) -> None:
         if self._velocity is None or self._target is None:  # it may have been moved while it held
             self._target, self._velocity = measured, np.zeros(6)
+            return
         ways = motion_between(self._target, way.poses)
         at = (t - way.t) / STEP_S + _AIM_STEPS
         aim = np.array([np.interp(at, range(STEPS + 1), axis) for axis in ways.T])
