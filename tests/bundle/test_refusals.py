@@ -99,6 +99,12 @@ def test_a_newer_format(tiny, refusal):
         tiny.stage(tiny.bundle(3, format=2, unheard_of=True))
 
 
+def test_wording_that_no_page_could_be_sent(tiny, refusal, bundle):
+    protocol = bundle.manifest.protocol.model_dump() | {"sides": ["left", "\ud800"]}
+    with refusal("not a bundle that this sonocue can use"):
+        tiny.stage(tiny.bundle(3, protocol=protocol))
+
+
 @pytest.mark.parametrize("name", ["../out", "a/../../out", "{}/out", "..\\out", "C:out", "./a"])
 def test_a_member_path_that_could_leave_the_folder(tiny, refusal, tmp_path, name):
     members = {"card.md": b"", "encoder.onnx": b"", name.format(tmp_path): b"x"}

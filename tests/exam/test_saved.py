@@ -5,7 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
-from zipfile import ZipFile
+from zipfile import ZIP_ZSTANDARD, ZipFile
 
 import numpy as np
 import pytest
@@ -56,6 +56,12 @@ def flip_a_bit(path):
     path.write_bytes(data)
 
 
+def claim_zstandard(path):
+    data = bytearray(path.read_bytes())
+    data[data.index(b"PK\1\2") + 10] = ZIP_ZSTANDARD
+    path.write_bytes(data)
+
+
 def test_the_whole_clip_survives_a_restart_exactly_and_only_its_owner_can_read_it(views, folder):
     saved, code = view(), views.save(view())
     assert re.fullmatch(r"[0-9A-HJKMNP-TV-Z]{4}-[0-9A-HJKMNP-TV-Z]{4}", code)
@@ -96,6 +102,8 @@ def test_the_list_goes_by_the_exams_date_and_ignores_other_files(views, folder):
         lambda path: rewrite(path, best=11),
         lambda path: rewrite(path, frames=12),
         lambda path: rewrite(path, size_mm=[0, 40]),
+        lambda path: rewrite(path, title="\ud800"),  # which no page could be sent
+        claim_zstandard,
     ],
 )
 def test_a_damaged_file_is_refused_spoils_no_other_and_can_be_deleted(views, folder, damage):

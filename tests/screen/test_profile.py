@@ -16,7 +16,7 @@ from sonocue.screen.box import Box
 from sonocue.screen.gate import Gate, Picture
 from sonocue.screen.layout import fit
 from sonocue.screen.learn import Live, learn
-from sonocue.screen.profile import read_profile
+from sonocue.screen.profile import parse_profile, read_profile
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +135,13 @@ def test_a_clock_is_never_proposed_as_a_mark(command, learning, clips, tmp_path)
 def test_a_file_that_is_no_profile_is_refused(refused, tmp_path, text, cause):
     (tmp_path / "profile.json").write_text(text)
     assert cause in refused("profile", "check", "--state", tmp_path)
+
+
+@pytest.mark.parametrize("odd", [{"format": "\ud800"}, {"two\nlines": 0}, {"long" * 999: 0}])
+def test_a_refusal_is_one_short_line_whatever_it_quotes(taught, odd):
+    with pytest.raises(InputError, match=r"^.{1,400}$") as refusal:
+        parse_profile(json.dumps(taught()[1].model_dump() | odd).encode(), "It")
+    assert str(refusal.value).isprintable()
 
 
 def leaves(value):

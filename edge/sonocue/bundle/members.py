@@ -113,7 +113,7 @@ def parse_manifest(text: bytes) -> Manifest:
         fields = json.loads(text)
         stated = fields.get("format") if isinstance(fields, dict) else None
         if not (isinstance(stated, int) and stated > FORMAT):
-            return Manifest.model_validate(fields)
+            return Manifest.model_validate_json(text)  # stricter than `json` about Unicode
     except (ValueError, RecursionError) as error:
         raise _malformed(one_line(error)) from error
     raise InputError(

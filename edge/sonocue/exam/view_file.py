@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 import PIL.Image
@@ -90,12 +90,14 @@ def _opened(path: Path) -> Iterator[tuple[ZipFile, Label]]:
         with ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise ValueError("it is too large")
-            fields = json.loads(archive.read(_LABEL))
-            if fields["format"] > FORMAT:
+            if {member.compress_type for member in archive.infolist()} - {ZIP_STORED, ZIP_DEFLATED}:
+                raise ValueError("it is compressed in an unknown way")
+            text = archive.read(_LABEL)
+            if json.loads(text)["format"] > FORMAT:
                 raise NewerFormatError(
                     "This view was saved by a newer release of sonocue: update the box to use it."
                 )
-            yield archive, Label.model_validate(fields)
+            yield archive, Label.model_validate_json(text)
     except NewerFormatError:
         raise
     except (

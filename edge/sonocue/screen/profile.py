@@ -149,8 +149,9 @@ def parse_profile(data: bytes, name: str) -> Profile:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MiB")
         fields = json.loads(data)
         if isinstance(fields, dict) and fields.get("format") != FORMAT:
-            raise ValueError(f"its format is {fields.get('format')}; this release reads {FORMAT}")
+            raise ValueError(f"its format is {fields.get('format')!r}; this release reads {FORMAT}")
         return Profile.model_validate(fields)
     except (ValueError, RecursionError) as error:
         cause = field_problem(error.errors()[0]) if isinstance(error, ValidationError) else error
-        raise InputError(f"{name} is not a scanner profile ({cause}): {_FIX}") from error
+        brief = " ".join(str(cause).split())[:200]  # it may quote the file
+        raise InputError(f"{name} is not a scanner profile ({brief}): {_FIX}") from error
