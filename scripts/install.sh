@@ -83,7 +83,7 @@ tidy() {
 }
 
 prepare() { # KIT RELEASE
-  local gpu=("$OPT"/gpu/*.whl)
+  local gpu=("$OPT"/gpu/*.whl) tracker=("$OPT"/tracker/*.whl)
   say "Installing Python and the libraries."
   build_release "$1" "$2"
   cp "$1/systemd/sonocue.service" "$2"
@@ -91,6 +91,11 @@ prepare() { # KIT RELEASE
     ((${#gpu[@]} == 1)) || die "$OPT/gpu holds more than one wheel. Remove all but one."
     use_gpu_build "$2" "${gpu[0]}"
     cat "$1/systemd/gpu.conf" >>"$2/sonocue.service"
+  fi
+  # pyigtl cannot be pinned with the rest: crcmod, which it needs, comes only as source.
+  if [[ -e ${tracker[0]} ]]; then
+    quietly "The wheels in $OPT/tracker do not suit this box. Build them again, or remove them." \
+      release_pip "$2" install --no-index --no-deps "${tracker[@]}"
   fi
   quietly "The service's user could not be made." systemd-sysusers - <"$1/systemd/sysusers.conf"
   install -d -m 700 -o sonocue -g sonocue "$STATE" "$CACHE"

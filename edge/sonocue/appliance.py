@@ -3,6 +3,8 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sonocue.capture.frame import Frame
 from sonocue.capture.grabber import Grabber
@@ -18,8 +20,11 @@ from sonocue.pipeline import Pipeline
 from sonocue.practice import Practice
 from sonocue.screen import reasons
 from sonocue.screen.profile import Profile
-from sonocue.snapshot import Snapshot
+from sonocue.snapshot import Snapshot, Tracking
 from sonocue_collar.link import Link
+
+if TYPE_CHECKING:
+    from sonocue.tracked.mode import TrackedMode
 
 TICK_S = 0.02
 _GARBLED_S = 1.5  # for this long, and it is the grabber that needs restarting
@@ -39,10 +44,15 @@ class Appliance:
         saved: SavedViews,
         allowed: bool,
         clock: Callable[[], float] = time.monotonic,
+        tracked: TrackedMode | str | None = None,
     ) -> None:
+        """`tracked` is tracked mode, or why it could not start. Practice never uses it."""
         self.protocol, self.can_return = guide.protocol, guide.bundle.examiner is not None
         self._guide, self._profile, self._link, self._clock = guide, profile, link, clock
-        self._pipeline = Pipeline(guide, profile, link, clock, allowed=allowed)
+        self._tracked = None if isinstance(tracked, str) else tracked
+        self._untracked = Tracking(tracked) if isinstance(tracked, str) else None
+        real = self._tracked.guide if self._tracked else guide
+        self._pipeline = Pipeline(real, profile, link, clock, allowed=allowed)
         self._grabber, self._inbox = grabber, Inbox(link)
         self._saved, self._saved_in_practice = saved, SavedViews.temporary()
         self._practice: Practice | None = None
@@ -50,7 +60,11 @@ class Appliance:
 
     @property
     def snapshot(self) -> Snapshot:
-        return (self._practice or self._pipeline).snapshot
+        if practice := self._practice:
+            return practice.snapshot
+        tracking = self._tracked.tracking if self._tracked else self._untracked
+        now = self._pipeline.snapshot
+        return replace(now, tracking=tracking) if tracking else now
 
     @property
     def manual(self) -> bool:
@@ -129,6 +143,8 @@ class Appliance:
         self._practice = None
 
     def _guide_from(self, frame: Frame | None) -> None:
+        if self._tracked:
+            self._tracked.follow(self._pipeline.snapshot.exam, self._clock())
         if frame:
             advice = self._pipeline.step(frame)
         elif trouble := self._grabber.trouble:

@@ -22,6 +22,14 @@ class LessonStep:
 
 
 @dataclass(frozen=True)
+class Tracking:
+    """How tracked mode stands, on a box that has it turned on."""
+
+    trouble: str | None = None  # why guidance is from the video alone
+    force: bool = False
+
+
+@dataclass(frozen=True)
 class Snapshot:
     t: float  # the pipeline's clock, in seconds; it stands still if the loop does
     advice: Advice
@@ -35,6 +43,7 @@ class Snapshot:
     practice: bool = False
     lesson: LessonStep | None = None
     standby: bool = False  # no exam can start
+    tracking: Tracking | None = None
 
     @property
     def paused(self) -> bool:

@@ -7,25 +7,22 @@ import re
 import shutil
 import signal
 import socket
-import struct
 import subprocess
 import sys
-import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, partial
-from itertools import count, cycle
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
 import httpx
 import numpy as np
-import pyigtl
 import pytest
 from dongles import Dongle
+from igtl import THEIR_CLOCK_S, Server, sensor, transform
 from playwright.sync_api import expect
 from rich.progress import Progress
 
@@ -71,7 +68,6 @@ CALIBRATION = Calibration(probe_to_marker=TO_MARKER.tolist(), force_to_probe=SEN
 SETUP = Setup(subject="a", side="right", simulated=True, protocol=VIEWS, calibration=CALIBRATION)
 OTHER = SETUP.model_copy(update={"subject": "b"})
 LAG_S = 0.137
-THEIR_CLOCK_S = 1.7e9
 
 
 def uneven(t):
@@ -285,49 +281,14 @@ def test_a_picture_waits_well_under_a_second_and_none_is_kept_in_memory(taught, 
     assert held_bytes < 30 * len(sieve.sift(Frame(next(live), 4.0))[0].body)
 
 
-class Server:
-    """An OpenIGTLink server on loopback. It sends `messages(t)` for every 1/60 s, however late."""
-
-    def __init__(self):
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.address, self.messages = self._listener.getsockname(), self.tracking
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
-
-    def tracking(self, t):
-        force = struct.pack(">BBQ3d", 3, 0, 0, 1, 2, 3)
-        header = struct.pack(">H12s20sIIQQ", 1, b"SENSOR", b"Load", 0, 0, len(force), 0)
-        return transform(marker(uneven, t), t) + transform(TO_MARKER, t, "Stylus") + header + force
-
-    def close(self):
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-        self._thread.join(5)
-
-    def _run(self):
-        with suppress(OSError):
-            while True:
-                with self._listener.accept()[0] as client, suppress(OSError):
-                    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    for t in count(time.monotonic(), 1 / 60):
-                        data = self.messages(t)
-                        time.sleep(max(t - time.monotonic(), 0))
-                        if data is None:
-                            break
-                        client.sendall(data)
-
-
-def transform(matrix, t, name="Probe", **metadata):
-    message = pyigtl.TransformMessage(matrix, THEIR_CLOCK_S + t, name)
-    message.header_version, message.metadata = 2 if metadata else 1, metadata
-    return message.pack()
+def tracking(t):
+    return transform(marker(uneven, t), t) + transform(TO_MARKER, t, "Stylus") + sensor([1, 2, 3])
 
 
 @pytest.fixture
 def server():
-    server = Server()
-    yield server
-    server.close()
+    with Server(tracking) as server:
+        yield server
 
 
 @pytest.mark.parametrize(
@@ -347,7 +308,7 @@ def test_a_bad_stream_gives_no_pose_and_says_why_until_it_mends(server, until, m
     with Tracker(server.address, "Probe") as tracker:
         until(lambda: words in tracker.trouble)
         assert not tracker.take()
-        server.messages = server.tracking
+        server.messages = tracking
         until(tracker.take)
 
 

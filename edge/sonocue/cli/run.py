@@ -86,10 +86,11 @@ def _turn(box: Box) -> None:
         box.step()
         if box.responsive:
             notifier.alive()
-        refused = box.running and not box.allowed
+        refused, tracking = box.running and not box.allowed, box.station.snapshot.tracking
         news = {
             "Video": box.video.trouble or box.video.mode,
             "Collar": box.link.status.reason,
+            "Tracker": tracking and (tracking.trouble or "Tracking the probe."),
             "Safe mode": " ".join(box.faults),
             "Model": refused and f"{NOT_ALLOWED.reason} See `sonocue allow --help`.",
         }

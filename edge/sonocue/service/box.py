@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from sonocue.appliance import Appliance
 from sonocue.bundle.manifest import Manifest
@@ -17,6 +18,7 @@ from sonocue.device.home import Home
 from sonocue.device.keys import Keys
 from sonocue.device.label import HTTPS_PORT, Label
 from sonocue.device.sessions import Sessions
+from sonocue.device.settings import Settings
 from sonocue.device.throttle import Throttle
 from sonocue.errors import BusyError, noting
 from sonocue.exam.saved import SavedViews
@@ -25,8 +27,12 @@ from sonocue.screen.box import Size
 from sonocue.service.config import Config, Pinned, read_config
 from sonocue.service.models import Running, load
 from sonocue.service.standby import NOT_SET_UP, SETTING_UP, STARTING, Standby, safe_mode
+from sonocue.service.tracked import start_tracked
 from sonocue.setup.session import Setup
 from sonocue_collar.link import Link
+
+if TYPE_CHECKING:
+    from sonocue.tracked.mode import TrackedMode
 
 _BOARD_EVERY_S = 1.0
 _LONGEST_LOAD_S = 15 * 60.0  # a Jetson may build a TensorRT engine
@@ -54,6 +60,7 @@ class Box:
         self.standby = Standby(self.video, link, self._saved)
         self.station: Appliance | Standby = self.standby
         self.running: Running | None = None
+        self.tracked: TrackedMode | str | None = None  # or why it could not start
         self.setup: Setup | None = None
         self.https_port = HTTPS_PORT
         self.started = self.allowed = False
@@ -127,6 +134,20 @@ class Box:
     def close(self) -> None:
         self.video.close()
         self._loader.shutdown()
+        self._stop_tracking()
+
+    def _load(self, settings: Settings) -> Running | str:
+        """Away from the loop, which stands by meanwhile."""
+        self._stop_tracking()
+        loaded = load(self.store, self.pinned.bundle, settings.provider, self.running)
+        if isinstance(loaded, Running) and settings.rig:
+            self.tracked = start_tracked(loaded.guide.bundle, settings.rig)
+        return loaded
+
+    def _stop_tracking(self) -> None:
+        tracked, self.tracked = self.tracked, None
+        if tracked and not isinstance(tracked, str):
+            tracked.sensors.close()
 
     def _keep_up(self, config: Config) -> None:
         if config is not self._noticed:
@@ -141,8 +162,7 @@ class Box:
         if self._stale and not self._loading and not self.exam_open:
             self.video.choose(config.grabber, config.screen)
             self.standby.watch(config.profile)
-            wanted = self.store, self.pinned.bundle, config.settings.provider, self.running
-            self._loading, self._stale = self._loader.submit(load, *wanted), False
+            self._loading, self._stale = self._loader.submit(self._load, config.settings), False
             self._loading_at = time.monotonic()
         if (setup := self.setup) and setup.lapsed:
             self.setup = None
@@ -168,5 +188,5 @@ class Box:
             return safe_mode(self.faults[0])
         if config.profile is None:
             return NOT_SET_UP
-        guide = self.running.guide
-        return Appliance(guide, config.profile, self.video, self.link, self._saved, self.allowed)
+        parts = self.running.guide, config.profile, self.video, self.link, self._saved
+        return Appliance(*parts, self.allowed, tracked=self.tracked)

@@ -10,6 +10,7 @@ from sonocue.guidance.cues import State
 from sonocue.pipeline import MAX_AGE_S
 from sonocue.service.box import Box
 from sonocue.service.standby import SETTING_UP, STARTING
+from sonocue.service.tracked import tracked_checks
 from sonocue_collar.status import Condition
 
 _SLOW_S = MAX_AGE_S / 2
@@ -18,6 +19,7 @@ _SLOW_S = MAX_AGE_S / 2
 def health(box: Box) -> Health:
     checks = [
         *(check(box) for check in (_signal, _frame_age, _profile, _collar, _model, _provider)),
+        *tracked_checks(box.tracked),
         *box.board.checks(),
         _files(box),
     ]

@@ -45,6 +45,7 @@ def reading(station: Station) -> dict[str, Any]:
         "ring": station.ring(),
         "vibrating": station.vibrating(),
         "collar": station.collar_trouble,
+        "tracking": asdict(now.tracking) if now.tracking else None,
         "sides": protocol.sides,
         "manual": station.manual,
         "managed": station.managed,

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
-from scipy.linalg import block_diag
 
 from sonocue.arrays import Floats
 from sonocue.errors import InputError, field_problem
@@ -32,7 +31,9 @@ class Calibration(BaseModel):
     def _is_rigid(self) -> Calibration:
         if not is_rigid(np.array(self.probe_to_marker)):
             raise ValueError("probe_to_marker must be rigid and right-handed, row by row")
-        if self.force_to_probe and not is_rigid(block_diag(self.force_to_probe, 1)):
+        turn = np.eye(4)
+        turn[:3, :3] = self.force_to_probe or np.eye(3)
+        if not is_rigid(turn):
             raise ValueError("force_to_probe must be a right-handed rotation")
         return self
 

@@ -31,35 +31,45 @@ def parse_address(text: str) -> tuple[str, int]:
     with suppress(ValueError):
         if (host := host.strip("[]")).encode("idna") and 0 < int(port) < 65536:
             return host, int(port)
-    raise InputError(f"{text!r} is not a tracker's address: give HOST:PORT.")
+    raise InputError(f"{text!r} is not an address: give HOST:PORT.")
 
 
 def require_pyigtl() -> Any:
     try:
         import pyigtl.messages
     except ImportError as error:
-        raise InputError("Recording needs an extra: pip install 'sonocue[scans]'.") from error
+        raise InputError("A tracker needs an extra: pip install 'sonocue[scans]'.") from error
     return pyigtl.messages
 
 
 class Tracker:
-    """The first connection must succeed. After that it reconnects by itself."""
+    """It reconnects by itself."""
 
-    def __init__(self, address: tuple[str, int], device: str, force: str | None = None) -> None:
+    def __init__(
+        self,
+        address: tuple[str, int],
+        device: str,
+        force: str | None = None,
+        *,
+        wait: bool = True,
+        rests: bool = False,
+    ) -> None:
+        """To `wait` is to insist on a first connection.
+
+        One that `rests`, as a robot does, may send the same pose again under a newer stamp.
+        """
         self._igtl, self._address = require_pyigtl(), address
         self._wanted = {("TRANSFORM", device): self._pose, ("SENSOR", force): self._force}
         self._queue: deque[Record] = deque(maxlen=20_000)
         self._heard: deque[str] = deque(maxlen=8)
         self._device, self._force_device, self._last = device, force, np.eye(4)
         self._pose_at = self._force_at = -np.inf
+        self._rests, self._stamp = rests, 0.0
         self._fault: str | None = None
-        try:
-            self._socket = socket.create_connection(address, _SILENCE_S)
-        except OSError as error:
-            raise InputError(
-                f"No tracker answers at {address[0]}:{address[1]} ({error.strerror or error}): "
-                "start its OpenIGTLink server, or correct --tracker."
-            ) from error
+        self._unanswered: str | None = None
+        self._socket: socket.socket | None = None
+        if wait and not self._connect():
+            raise InputError(self._unanswered)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="tracker", daemon=True)
         self._thread.start()
@@ -71,8 +81,8 @@ class Tracker:
     def trouble(self) -> str | None:
         if time.monotonic() - self._pose_at < _FRESH_S:
             return None
-        if self._fault or self._pose_at > 0:
-            return self._fault or "The tracker has lost the probe. Uncover its marker."
+        if (fault := self._unanswered or self._fault) or self._pose_at > 0:
+            return fault or "The tracker has lost the probe. Uncover its marker."
         heard = ", ".join(sorted(self._heard.copy())) or "nothing"
         return f"Waiting for the transform {self._device}. The tracker sends {heard}."
 
@@ -81,31 +91,50 @@ class Tracker:
         silent = self._force_device and time.monotonic() - self._force_at >= _FRESH_S
         return f"No force is arriving from {self._force_device}." if silent else None
 
+    def close(self) -> None:
+        self._closed.set()
+        if connection := self._socket:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        self._thread.join(1.0)
+
     def __enter__(self) -> Tracker:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closed.set()
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
-        self._thread.join(1.0)
+        self.close()
+
+    def _connect(self) -> socket.socket | None:
+        host, port = self._address
+        try:
+            self._socket = socket.create_connection(self._address, _SILENCE_S)
+            self._unanswered = None
+        except OSError as error:
+            self._unanswered = (
+                f"No tracker answers at {host}:{port} ({error.strerror or error}): "
+                "start its OpenIGTLink server, or correct the address."
+            )
+        return self._socket
 
     def _run(self) -> None:
         while True:
-            try:
-                with self._socket, self._socket.makefile("rb") as stream:
-                    while not self._closed.is_set():
-                        self._receive(stream)
-            except TimeoutError:
-                pass  # many servers are silent while the marker is hidden
-            except OSError, EOFError:
-                self._fault = "The tracker's connection has dropped. Check its server."
-            except ValueError, TypeError, struct.error:
-                self._fault = "The tracker does not speak OpenIGTLink. Check its port."
+            if connection := self._socket or self._connect():
+                self._listen(connection)
+                self._socket = None
             if self._closed.wait(_RETRY_S):
                 return
-            with suppress(OSError):
-                self._socket = socket.create_connection(self._address, _SILENCE_S)
+
+    def _listen(self, connection: socket.socket) -> None:
+        try:
+            with connection, connection.makefile("rb") as stream:
+                while not self._closed.is_set():
+                    self._receive(stream)
+        except TimeoutError:
+            pass  # many servers are silent while the marker is hidden
+        except OSError, EOFError:
+            self._fault = "The tracker's connection has dropped. Check its server."
+        except ValueError, TypeError, struct.error:
+            self._fault = "The tracker does not speak OpenIGTLink. Check its port."
 
     def _receive(self, stream: BufferedReader) -> None:
         header = self._igtl.MessageBase.parse_header(_exactly(stream, _HEADER_BYTES))
@@ -124,7 +153,9 @@ class Tracker:
         pose, last, self._last = message.matrix, self._last, message.matrix
         # A tracker that cannot see the marker says so, sends the identity or repeats itself.
         unseen = message.metadata.get("TransformStatus", "OK") != "OK"
-        if unseen or np.array_equal(pose, np.eye(4)) or np.array_equal(pose, last):
+        resting, self._stamp = self._rests and message.timestamp > self._stamp, message.timestamp
+        repeated = np.array_equal(pose, last) and not resting
+        if unseen or repeated or np.array_equal(pose, np.eye(4)):
             self._fault = "The tracker has lost the probe. Uncover its marker."
         elif not is_rigid(pose):
             self._fault = f"{self._device} is not rigid and right-handed. Send the marker's pose."

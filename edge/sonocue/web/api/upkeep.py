@@ -55,11 +55,13 @@ def settings(visit: Visiting) -> Settings:
 
 @technicians.put("/settings")
 def save_settings(visit: Visiting, body: Settings) -> Settings:
-    """A new grabber or provider is taken up once no exam is open."""
+    """A new grabber, provider or tracker is taken up once no exam is open."""
     visit.box.home.save_settings(body)
     visit.box.refresh()
+    tracked = f", tracked by {body.rig}" if body.rig else ", video only"
     visit.note(
         f"Saved the settings: “{body.name}”, {body.grabber or 'any grabber'}, {body.provider}"
+        + tracked
     )
     return body
 

@@ -27,3 +27,10 @@ export function showCollar({ collar }) {
   byId("collar").hidden = !collar;
   setText(byId("collar-trouble"), collar ?? "");
 }
+
+export function showTracking({ tracking }) {
+  byId("tracked").hidden = !tracking || Boolean(tracking.trouble);
+  setText(byId("tracked"), tracking?.force ? "Tracked, with force" : "Tracked");
+  byId("untracked").hidden = !tracking?.trouble;
+  setText(byId("untracked-reason"), tracking?.trouble ?? "");
+}

@@ -5,7 +5,7 @@ import { showAdvice, showContext } from "./advice.js";
 import { createControls } from "./controls.js";
 import { closeDialogs, showOffline } from "./dialogs.js";
 import { byId, onChange } from "./dom.js";
-import { showCollar, showHeader, showTrouble } from "./header.js";
+import { showCollar, showHeader, showTracking, showTrouble } from "./header.js";
 import { connect } from "./link.js";
 import { leaveIfUnpaired } from "./pairing.js";
 import { showProbe } from "./probe.js";
@@ -50,6 +50,7 @@ function show(reading) {
   showHeader(reading);
   showTrouble(reading);
   showCollar(reading);
+  showTracking(reading);
   showGuidance(reading);
   showContext(reading);
   showScan(byId("scan").hidden ? {} : reading);

@@ -7,6 +7,7 @@ import { action } from "./controls.js";
 import { banner, bullets, buttons, card, checkRow, div, facts, link, refill, rows, statusLine, text, title } from "./parts.js";
 import { poll } from "./poll.js";
 import { settingsForm } from "./settings.js";
+import { trackerCard } from "./tracker.js";
 
 const REST_MS = 1500;
 
@@ -62,6 +63,7 @@ export async function showHealth({ box: { role }, signal }) {
 
   const side = [
     role === "technician" && card("Settings", await settingsForm(["name", "grabber", "provider"], "Save settings")),
+    role === "technician" && (await trackerCard()),
     role !== "operator" && supportCard(),
     card("Versions", versions),
   ];

@@ -21,7 +21,7 @@ const FIELDS = {
 export async function settingsForm(names, label, options) {
   const settings = await api("GET", "settings");
   async function save(values) {
-    const changed = { ...settings, ...values };
+    const changed = { ...(await api("GET", "settings")), ...values }; // another form may have saved since
     await api("PUT", "settings", { ...changed, grabber: changed.grabber || null });
     setText(byId("box-name"), changed.name);
     return "Saved.";
