@@ -143,7 +143,8 @@ class Guide:
         seen = self._refined(seen, encoding, t)
         if self._navigator is None:
             home = self.protocol.views[self.protocol.home]
-            self._navigator = Navigator(self._aim.tolerance, home, self._cued_at, self._aim.patient)
+            aim, withheld = self._aim, self.bundle.manifest.thresholds.withheld
+            self._navigator = Navigator(aim.tolerance, home, self._cued_at, aim.patient, withheld)
         self._advice = self._navigator.update(seen, t)
         if self._advice.cue:
             self._cued_at = t

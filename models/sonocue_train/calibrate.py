@@ -19,6 +19,9 @@ _UNRECOGNISED_SHARE = 0.0005
 # Another scanner's frames lie further out than held-out ones do. Decoys are further still, near 0.
 _MARGIN = 0.12
 _TEMPERATURES = (1.0, 5.0)
+# Guidance goes wherever the network is surest, and so finds the errors that tempering averages
+# away. This, over the root of the number of subjects, is added to the logit of no view.
+_DOUBT, _MOST_DOUBT = 5.6, 1.5
 
 
 def unseen_rows(frames: Frames, graded: Ints | None = None) -> Ints:
@@ -28,13 +31,14 @@ def unseen_rows(frames: Frames, graded: Ints | None = None) -> Ints:
 
 
 @torch.no_grad()
-def temper(encoder: nn.Module, frames: Frames) -> None:
+def temper(encoder: nn.Module, frames: Frames, subjects: int) -> None:
     """A network that has met few people is too sure of a new one, and would arrive falsely."""
     rows = unseen_rows(frames)
     logits, labels = outputs(encoder, frames, rows)[1], torch.from_numpy(frames.labels[rows])
     best = minimize_scalar(lambda t: float(view_loss(logits / t, labels)), bounds=_TEMPERATURES)
     for weight in encoder.get_submodule("views").parameters():
         weight.div_(best.x)
+    encoder.get_parameter("views.bias")[-1] += min(_DOUBT / subjects**0.5, _MOST_DOUBT)
 
 
 def thresholds(

@@ -28,22 +28,32 @@ _GREYS = 0b11111100  # the lowest bits are noise, and would take two fifths of t
 def with_clips(
     bundle: Bundle, frames: Frames, unseen: Ints, progress: Progress
 ) -> tuple[Bundle, list[str]]:
-    """The bundle with clips from the rows `unseen`, and why any side and axis has none."""
+    """The bundle with clips from the rows `unseen`, and why any side and axis has none.
+
+    A view can be reached with no tilt, so one that has no clip is withheld and leaves no gap.
+    """
     player, sides = Player(bundle), bundle.manifest.protocol.sides
-    kept, gaps = [], []
-    trials = [(side, axis) for side in range(len(sides)) for axis in Axis]
+    kept, gaps, withheld = [], [], bundle.manifest.thresholds.withheld
+    trials = [(side, axis) for axis in Axis if axis not in withheld for side in range(len(sides))]
     for side, axis in progress.track(trials, description="Choosing self-test clips"):
         rows = unseen[frames.side[unseen] == side]
         draws = [_draw(bundle, frames, rows, axis, sign) for sign in (1, -1)]
         try:
             kept += _clearest(player, [draw for draw in draws if len(draw) >= _FEWEST])
         except _NoClipError as error:
+            if axis is Axis.FAN or axis is Axis.ROCK:  # afresh, since other clips' cues may change
+                return with_clips(_withholding(bundle, (*withheld, axis)), frames, unseen, progress)
             gaps.append(f"{axis} on the {sides[side]} side: {error}")
     return replace(bundle, clips=pack_clips(kept) if kept else None), gaps
 
 
 class _NoClipError(Exception):
     pass
+
+
+def _withholding(bundle: Bundle, axes: tuple[Axis, ...]) -> Bundle:
+    thresholds = bundle.manifest.thresholds.model_copy(update={"withheld": axes})
+    return replace(bundle, manifest=bundle.manifest.model_copy(update={"thresholds": thresholds}))
 
 
 def _draw(bundle: Bundle, frames: Frames, rows: Ints, axis: Axis, sign: int) -> list[PosedClip]:

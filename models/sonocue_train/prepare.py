@@ -60,6 +60,10 @@ class Split:
         return cls(folders, infos, held_out, survey)
 
     @property
+    def training_subjects(self) -> int:
+        return len({i.subject for i, out in zip(self.infos, self.held_out, strict=True) if not out})
+
+    @property
     def simulated(self) -> bool:
         return all(info.simulated for info in self.infos)
 

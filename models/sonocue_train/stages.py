@@ -97,7 +97,7 @@ def _guidance(
 ) -> Bundle:
     """The encoder, its atlases and its thresholds."""
     graduate = school.educate(start, frames, recipe, work, progress)
-    temper(graduate.encoder, frames)
+    temper(graduate.encoder, frames, split.training_subjects)
     path = work.next("int8")
     once(path, lambda to: to.write_bytes(export_encoder(graduate.encoder, frames)))
     encoder, most = OnnxEncoder(path.read_bytes()), recipe.atlas_states // len(protocol.sides)
@@ -160,6 +160,11 @@ def _cautions(start: Bundle | None, bundle: Bundle, split: Split) -> list[str]:
         f"The probe hardly moved while {views[view]} was labelled, so the model takes one pose for "
         "the whole view: label frames from all over it."
         for view in split.survey.pinpoints
+    ]
+    cautions += [
+        f"The model will not plan a {axis}, since the held-out subjects do not show that it can "
+        "judge one: scan more subjects, and tilt the probe both ways."
+        for axis in bundle.manifest.thresholds.withheld
     ]
     if start:
         cautions.append("If --start trained on a subject held out here, the report flatters.")

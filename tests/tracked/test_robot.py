@@ -74,12 +74,13 @@ def test_a_blocked_arm_stores_up_no_leap():
 )
 def test_in_doubt_it_holds_one_pose_and_then_starts_from_where_it_is(spoil, why):
     arm = Robot(np.eye(4))
-    last = drive(arm, [ONWARD] * 10)[-1]
+    *_, measured, last = drive(arm, [ONWARD] * 10)
+    held = measured if why == robot.STALE else last
     for n in range(10, 20):  # the measured pose sags, and the target must not follow it
         pose = last @ to_matrix(np.array([0, 0, n - 10.0, 0, 0, 0]))
         order = arm.order(*spoil(way(pose, ONWARD, n * TICK_S), sensed(pose)), n * TICK_S)
         assert (order.holding, order.done) == (why, False)
-        np.testing.assert_allclose(order.flange, last, atol=1e-9)
+        np.testing.assert_allclose(order.flange, held, atol=1e-9)
     order = arm.order(way(pose, ONWARD, 0.7), sensed(pose), 0.7)
     assert order.holding is None
     assert length_mm(motion_between(pose, order.flange)) < 0.5

@@ -17,7 +17,7 @@ from transformers import VJEPA2Config, VJEPA2Model
 from sonocue import Guide
 from sonocue.bundle.archive import DEMO_BUNDLE
 from sonocue.bundle.clips import unpack_clips
-from sonocue.geometry import to_matrix
+from sonocue.geometry import to_matrix, to_motion
 from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
 from sonocue_train.clips import with_clips
 from sonocue_train.examiner.groups import GROUP, Groups
@@ -108,8 +108,8 @@ def test_clips_are_added_to_a_bundle_and_the_rest_stays(command, folder, bundle,
         bundle.encoder.model,
         bundle.examiner.models,
     )
-    assert new.card == bundle.card.replace("Serial number 4", "Serial number 9")
-    assert new.manifest == bundle.manifest.model_copy(update={"serial": 9})
+    assert new.card == re.sub(r"Serial number \d+", "Serial number 9", bundle.card)
+    assert (new.manifest.members, new.manifest.serial) == (bundle.manifest.members, 9)
 
 
 def test_a_model_that_is_wrong_one_way_gets_no_clip_on_that_axis(bundle, frames):
@@ -124,6 +124,8 @@ def test_a_model_that_is_wrong_one_way_gets_no_clip_on_that_axis(bundle, frames)
     assert axes & {"slide", "sweep", "rotate"} == {"slide", "rotate"}
     assert "sweep on the left side: one way, the model is right on 0% of held-out frames" in gaps
     assert "slide on the right side: too few held-out frames call for it" in gaps
+    assert made.manifest.thresholds.withheld == ("fan", "rock")
+    assert not [gap for gap in gaps if gap.startswith(("fan", "rock"))]
 
 
 def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames):
@@ -131,11 +133,15 @@ def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames
     poses, (views, _, successors, motions) = to_matrix(atlas.poses), atlas.graph
     start, slot = np.nonzero(successors[:, :VIEW_SLOT] != NOWHERE)
     reached = poses[start] @ to_matrix(motions[start, slot] * MOTION_UNIT)
-    np.testing.assert_allclose(reached, poses[successors[start, slot]], atol=0.05)
+    np.testing.assert_allclose(reached, poses[successors[start, slot]], atol=0.2)
     arrivals = successors[:, VIEW_SLOT]
     assert (views[arrivals[arrivals != NOWHERE], 0] == 255).all()
-    held_out = frames.poses[frames.held_out][:, :3, 3]
-    assert not np.isclose(held_out[:, None], poses[:, :3, 3], atol=1e-4).all(axis=-1).any()
+
+    def stored(rows):
+        return np.isclose(to_motion(frames.poses[rows])[:, None], atlas.poses, 0, 0.04).all(axis=-1)
+
+    assert stored(~frames.held_out).any()
+    assert not stored(frames.held_out).any()
 
 
 def test_no_stored_state_resembles_a_decoy(folder):

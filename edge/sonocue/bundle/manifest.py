@@ -1,11 +1,13 @@
 """What a bundle says about itself."""
 
+import operator
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from sonocue.encoder.preprocess import Canvas
 from sonocue.exam.protocol import Protocol
+from sonocue.guidance.cues import Axis
 
 FORMAT = 1
 MANIFEST, ENCODER, CARD, CLIPS = "manifest.json", "encoder.onnx", "card.md", "clips.npz"
@@ -20,6 +22,11 @@ class Thresholds(BaseModel):
     recognised: float = Field(ge=-1, le=1, description="The least cosine to a stored state")
     tolerances: dict[str, Tolerance] = Field(
         description="For each view, how far its frames typically lie from its middle on each axis"
+    )
+    withheld: tuple[Literal[Axis.FAN, Axis.ROCK], ...] = Field(
+        default=(),
+        exclude_if=operator.not_,
+        description="Tilts that the model could not be shown to judge, and so never plans",
     )
 
 

@@ -1,5 +1,7 @@
 """Does this model, on this machine, give the cues that it should?"""
 
+from collections import defaultdict
+
 import numpy as np
 
 from sonocue.arrays import Image
@@ -7,8 +9,11 @@ from sonocue.bundle.archive import Bundle
 from sonocue.bundle.clips import PosedClip, unpack_clips
 from sonocue.bundle.player import Player, is_against
 from sonocue.errors import InputError
+from sonocue.geometry import to_matrix
 from sonocue.guidance.cues import Axis
 from sonocue.planner.returning import Returning
+from sonocue.tracked.policy import Glimpse, look_of, thumbnail_of
+from sonocue.tracked.sensed import Sensed
 
 _LEAST_COSINE = 0.98  # to a stored state: processors round int8 differently
 _INDEX_SLACK = 0.005  # no model runs in that comparison, so only float rounding is allowed
@@ -32,12 +37,14 @@ def self_test(bundle: Bundle) -> dict[str, float]:
     cues = _check_cues(player, clips)
     following = _check_shifts(player, clips)
     _check_examiner(bundle, clips[0])
+    _check_policy(bundle, clips)
     return {"clips": len(clips), "least_cosine": cosine, "cues": cues, "following": following}
 
 
 def _check_coverage(bundle: Bundle, clips: list[PosedClip]) -> None:
     for side, name in enumerate(bundle.manifest.protocol.sides):
         tried = {clip.axis for clip in clips if clip.side == side}
+        tried.update(bundle.manifest.thresholds.withheld)
         if untried := [axis for axis in Axis if axis not in tried]:
             raise InputError(
                 f"The bundle has no self-test clip for {', '.join(untried)} on the {name} side: "
@@ -130,6 +137,31 @@ def _check_examiner(bundle: Bundle, clip: PosedClip) -> None:
         way_back = returning.votes(clip.canvases[-1], clip.states[-1])
         if not all(np.isfinite(x).all() for x in (examiner.facing(clip.canvases[0]), *way_back)):
             raise InputError("The bundle's examiner does not give numbers: train it afresh.")
+
+
+def _check_policy(bundle: Bundle, clips: list[PosedClip]) -> None:
+    """It was trained apart from the atlas, so its signs are checked apart too."""
+    if (policy := bundle.policy) is None:
+        return
+    views, right = bundle.manifest.protocol.labels, defaultdict[Axis, list[bool]](list)
+    if not (set(policy.terms.tasks.values()) <= set(views[:-1]) <= set(policy.tasks)):
+        raise InputError("The bundle's policy is for other views: train it afresh.")
+    for clip in (clip for clip in clips if clip.axis not in (Axis.FAN, Axis.ROCK)):
+        poses, component = to_matrix(clip.poses), clip.axis.component
+        looks = (look_of(bundle.encoder.encode(canvas, clip.side)) for canvas in clip.canvases)
+        history = [
+            Glimpse(look, thumbnail_of(None), at) for look, at in zip(looks, poses, strict=True)
+        ]
+        sensed = Sensed(poses[-1], poses[-1], 0.0)
+        answer = policy.update(history, poses[0], sensed, clip.side, views[clip.target])
+        planned = np.array([answer.remaining, answer.steps[-1]])[:, component]
+        right[clip.axis].append(bool((planned * clip.called_for_mm[-1, component] > 0).all()))
+    for axis, tries in right.items():
+        if np.mean(tries) < _LEAST_FOLLOWING:
+            raise InputError(
+                f"The bundle's policy has the {axis} right on only {np.mean(tries):.0%} of its "
+                "clips: check its scans' probe frame, or train it for longer."
+            )
 
 
 def _shifted(canvases: Image, columns: int) -> Image:

@@ -18,9 +18,11 @@ from sonocue.cli.doctor import doctor
 from sonocue.cli.evaluate import evaluate
 from sonocue.cli.fleet import fleet_app
 from sonocue.cli.phantom import phantom_scans
+from sonocue.cli.place import place
 from sonocue.cli.profile import profile_app
 from sonocue.cli.record import RECORD_COMMANDS
 from sonocue.cli.replay import replay
+from sonocue.cli.robot import robot
 from sonocue.cli.run import allow, run
 from sonocue.cli.scans import scans_app
 from sonocue.errors import InputError, one_line
@@ -35,7 +37,7 @@ def main() -> None:
     commands: dict[str, Callable[..., None]] = {"demo": demo, "eval": evaluate, "bench": bench}
     commands |= {"run": run, "allow": allow, "replay": replay, "best-view": best_view}
     commands |= {"doctor": doctor, "phantom-scans": phantom_scans}
-    commands |= RECORD_COMMANDS
+    commands |= RECORD_COMMANDS | {"place": place, "robot": robot}
     commands |= {entry.name: entry.load() for entry in entry_points(group="sonocue.commands")}
     for name, command in commands.items():
         app.command(name)(command)

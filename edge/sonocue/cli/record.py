@@ -93,7 +93,7 @@ def record(
         )
     profile = profile or own_profile(state)
     screen = read_profile(profile).trusted(f"The profile {profile}")
-    _require_devices(grabber, camera)
+    require_devices(grabber, camera)
 
     with ExitStack() as stack:
         hold = stack.enter_context
@@ -134,7 +134,7 @@ def _protocol(out: Path, given: Path | None) -> Protocol:
     return open_bundle().manifest.protocol
 
 
-def _require_devices(grabber: str | None, camera: str | None) -> None:
+def require_devices(grabber: str | None, camera: str | None) -> None:
     """A camera is stored whole, so it must never be the scanner's screen."""
     from sonocue.capture.v4l2 import find_grabber
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sonocue.cli.console import BundleOption, JsonOption, notes, print_json, results
-from sonocue.cli.record import _require_devices
+from sonocue.cli.record import require_devices
 from sonocue.cli.recording import SideOption
 from sonocue.cli.screen import (
     DEFAULT_STATE,
@@ -90,7 +90,7 @@ def robot(
         )
     profile = profile or own_profile(state)
     screen = read_profile(profile).trusted(f"The profile {profile}")
-    _require_devices(grabber, camera)
+    require_devices(grabber, camera)
 
     with ExitStack() as stack:
         keep = stack.enter_context

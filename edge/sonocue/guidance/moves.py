@@ -1,5 +1,6 @@
 """What each of the ten cues would gain, over everything that is still possible."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,10 @@ class Move:
 
 
 class Moves:
-    def __init__(self, remaining: Floats, tolerance: Floats) -> None:
+    def __init__(self, remaining: Floats, tolerance: Floats, withheld: Iterable[Axis] = ()) -> None:
         self._table = _weigh(remaining, tolerance)
+        for axis in withheld:
+            self._table[_AXES.index(axis), :, _GAIN] = -np.inf
 
     def along(self, axis: Axis, sign: int) -> Move:
         return Move(axis, sign, *self._table[_AXES.index(axis), int(sign < 0)].tolist())

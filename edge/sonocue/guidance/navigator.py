@@ -8,7 +8,7 @@ from sonocue.arrays import Floats
 from sonocue.geometry import COMMON_SCALE
 from sonocue.guidance.arrival import Arrival
 from sonocue.guidance.belief import DELAY_S, Belief, Sighting
-from sonocue.guidance.cues import Advice, Cue, State
+from sonocue.guidance.cues import Advice, Axis, Cue, State
 from sonocue.guidance.follow_through import FollowThrough
 from sonocue.guidance.headway import Headway
 from sonocue.guidance.moves import Moves
@@ -45,13 +45,20 @@ def unrecognised(home: str) -> Advice:
 
 class Navigator:
     def __init__(
-        self, tolerance: Floats, home: str, cued_at: float = -math.inf, patient: bool = False
+        self,
+        tolerance: Floats,
+        home: str,
+        cued_at: float = -math.inf,
+        patient: bool = False,
+        withheld: tuple[Axis, ...] = (),
     ) -> None:
         """`tolerance` is how far from its middle the target usually shows, as a motion.
 
         `cued_at` is when the operator last saw a cue, and so may have been moving. A `patient`
-        navigator leaves it to its caller to say when the view has taken too long.
+        navigator leaves it to its caller to say when the view has taken too long. No move is
+        planned about a `withheld` axis.
         """
+        self._withheld = withheld
         self._tolerance, self._aim = tolerance, np.minimum(tolerance, _LOOSEST)
         self._unrecognised = unrecognised(home)
         self._fruitless = Advice(State.LOST, reason=f"Getting no closer. Start again at: {home}.")
@@ -95,7 +102,7 @@ class Navigator:
             self._headway.note(move, move.sign * float(left_mm), elapsed_s, seen.on_target)
 
         remaining = self._belief.ahead() + self._follow_through.further(move, elapsed_s)
-        moves = Moves(remaining, self._belief.tolerance)
+        moves = Moves(remaining, self._belief.tolerance, self._withheld)
         if self._advice is ARRIVED:
             self._began = t
             stays = self._arrival.holds and moves.best().gain < _URGENT

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sonocue.arrays import Floats, Image
 from sonocue.encoder.onnx import Encoding, open_session
+from sonocue.errors import InputError, one_line
 from sonocue.geometry import motion_between
 from sonocue.tracked.sensed import Sensed
 
@@ -67,9 +68,15 @@ def thumbnail_of(photograph: Image | None) -> Image:
 
 class Policy:
     def __init__(self, model: bytes) -> None:
-        self.model, self._session = model, open_session(model)
-        stated = self._session.get_modelmeta().custom_metadata_map
-        self.terms = Terms.model_validate_json(stated.get(TERMS, ""))
+        try:
+            self.model, self._session = model, open_session(model)
+            stated = self._session.get_modelmeta().custom_metadata_map
+            self.terms = Terms.model_validate_json(stated.get(TERMS, ""))
+        except Exception as error:  # the runtime's errors share no narrower base
+            raise InputError(
+                f"The bundle's policy is unreadable ({one_line(error)[:200]}): upgrade sonocue, "
+                "or make it afresh with `sonocue train --policy-only`."
+            ) from error
         self.tasks = list(self.terms.tasks)
 
     def update(

@@ -44,6 +44,7 @@ class Robot:
     def __init__(self, probe_to_flange: Floats, most_force_n: float = MOST_FORCE_N) -> None:
         self._flange_to_probe, self._most_force_n = np.linalg.inv(probe_to_flange), most_force_n
         self._target: Floats | None = None  # the probe's
+        self._measured: Floats | None = None
         self._velocity: Floats | None = None  # None while it holds
         self._t, self._done = -math.inf, False
 
@@ -51,11 +52,12 @@ class Robot:
         """Call this steadily, whether or not frames come."""
         elapsed_s, self._t = min(max(t - self._t, 0.0), _LONGEST_TICK_S), t
         holding = self._why_hold(way, sensed, t)
+        self._measured = sensed.newest if sensed else self._measured
         if sensed and way and not holding:
             self._advance(way, sensed.newest, t, elapsed_s)
         elif self._velocity is not None or self._target is None:
             # Latched, since a target that followed the measured pose would creep.
-            self._target, self._velocity = sensed.newest if sensed else self._target, None
+            self._target, self._velocity = self._measured, None
         return Order(
             None if self._target is None else self._target @ self._flange_to_probe, holding
         )

@@ -31,17 +31,15 @@ class FlowPolicy(nn.Module):
         """`ends` has the view at which each task ends."""
         super().__init__()
         self.ends = nn.Buffer(torch.tensor(ends), persistent=False)
-        self.camera = nn.Sequential(
-            *(nn.Conv2d(1, 16, 4, 4), nn.ReLU(), nn.Conv2d(16, 24, 3, 2, 1), nn.ReLU()),
-            *(nn.Flatten(), nn.Linear(24 * 4 * 4, _CAMERA)),
-        )
+        self.patches = nn.ModuleList([nn.Linear(4 * 4, 12), nn.Linear(2 * 2 * 12, 24)])
+        self.camera = nn.Linear(4 * 4 * 24, _CAMERA)
         self.sensed = nn.Linear(STATE_SIZE + labels + _CAMERA + 12, 256)
         self.aim = nn.Embedding(sides * len(ends), 2 * 256)
         nn.init.normal_(self.aim.weight, std=0.3)
         self.frame = _mlp(256, 256, _FRAME + 6)
         self.now, self.then = nn.Linear(_FRAME, _PAIR), nn.Linear(_FRAME, _PAIR)
         self.apart = nn.Linear(18, _PAIR)
-        self.pair = nn.Sequential(nn.SiLU(), nn.Linear(_PAIR, _PAIR), nn.SiLU())
+        self.pair = nn.Sequential(nn.ReLU(), nn.Linear(_PAIR, _PAIR), nn.ReLU())
         self.attention = nn.Linear(_PAIR, 6 + _POOLS)
         self.fuse = _mlp(_FRAME + _PAIR + 12, 256, _BASE - 1)
         self.force = _mlp(_BASE + 4, 64, _BASE)
@@ -102,10 +100,15 @@ class FlowPolicy(nn.Module):
         return logits[..., 0]
 
     def _photographed(self, thumbnails: Tensor) -> Tensor:
-        pictures = thumbnails.flatten(0, 1)[:, None]
-        pictures = pictures / (pictures.mean((2, 3), keepdim=True) + 1)
-        features: Tensor = self.camera(3 * (pictures - pictures.mean((2, 3), keepdim=True)))
-        return features.view(*thumbnails.shape[:2], -1)
+        """Convolutions that do not overlap, which a CPU trains much faster as dense layers."""
+        mean = thumbnails.mean((2, 3), keepdim=True)
+        maps = (3 * (thumbnails - mean) / (mean + 1)).flatten(0, 1)[..., None]
+        for size, layer in zip((4, 2), self.patches, strict=True):
+            cells = maps.shape[1] // size
+            patches = maps.view(len(maps), cells, size, cells, -1).transpose(2, 3).flatten(3)
+            maps = layer(patches).relu()
+        features: Tensor = self.camera(maps.view(*thumbnails.shape[:2], -1))
+        return features
 
 
 def squashed(motions: Tensor) -> Tensor:
