@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from usearch.index import Index
 
 from sonocue.arrays import Floats, Ints
+from sonocue.planner.mapped import Index, MappedIndex
 
 STRIDES = (1, 2, 4, 8, 16)
 VIEW_SLOT = 2 * len(STRIDES)
@@ -18,7 +18,6 @@ MOTION_UNIT = 0.05  # millimetres or degrees
 CERTAIN = 255
 _POSE_STEPS = 16  # to a millimetre or a degree; finer is noise, and does not compress
 _INDEX_FILE = "index.usearch"
-_SEARCH_BREADTH = 48
 
 
 class Graph(NamedTuple):
@@ -58,14 +57,11 @@ class Atlas:
     @classmethod
     def open(cls, folder: Path) -> Atlas:
         """Map the files into memory. Check their hashes first: usearch trusts what it maps."""
-        index = Index.restore(folder / _INDEX_FILE, view=True, expansion_search=_SEARCH_BREADTH)
-        if index is None:
-            raise ValueError(f"{folder.name} has no index")
         *tables, poses = (
             np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
             for name in (*Graph._fields, "poses")
         )
-        atlas = cls(index, Graph(*tables), poses)
+        atlas = cls(MappedIndex(folder / _INDEX_FILE), Graph(*tables), poses)
         atlas._check()
         return atlas
 
