@@ -15,7 +15,7 @@ from sonocue.exam.wording import NO_EXAM
 from sonocue.guidance.cues import Advice, Cue, State
 from sonocue.guide import Guide
 from sonocue.inbox import Inbox
-from sonocue.phantom.tours import require_carotid
+from sonocue.phantom.protocol import require_carotid
 from sonocue.pipeline import Pipeline
 from sonocue.practice import Practice
 from sonocue.screen import reasons

@@ -13,12 +13,13 @@ from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Cue, State
 from sonocue.guide import Guide
 from sonocue.inbox import Inbox
+from sonocue.phantom.protocol import require_carotid
 from sonocue.phantom.subject import SIDES
-from sonocue.phantom.tours import require_carotid
 from sonocue.phantom.video import FRAME_S
 from sonocue.pipeline import Pipeline
-from sonocue.simulation import Simulation, Steering
+from sonocue.simulation import Simulation
 from sonocue.snapshot import Snapshot
+from sonocue.steering import Steering
 from sonocue_collar.emulator import Emulator
 from sonocue_collar.link import Link
 

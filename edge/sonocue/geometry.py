@@ -7,7 +7,6 @@ function takes one pose or motion, or a stack of them.
 """
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from sonocue.arrays import Floats
 
@@ -18,6 +17,8 @@ COMMON_SCALE = np.array([1.0] * 3 + [1 / DEGREES_PER_MM] * 3)
 
 
 def to_matrix(motion: Floats) -> Floats:
+    from scipy.spatial.transform import Rotation  # here: guidance from video needs no poses
+
     matrix = np.zeros((*motion.shape[:-1], 4, 4))
     rotation = Rotation.from_rotvec(np.array(motion[..., 3:], float).reshape(-1, 3), degrees=True)
     matrix[..., :3, :3] = rotation.as_matrix().reshape(*motion.shape[:-1], 3, 3)
@@ -27,6 +28,8 @@ def to_matrix(motion: Floats) -> Floats:
 
 
 def to_motion(matrix: Floats) -> Floats:
+    from scipy.spatial.transform import Rotation
+
     turn = Rotation.from_matrix(matrix[..., :3, :3].reshape(-1, 3, 3)).as_rotvec(degrees=True)
     return np.concatenate([matrix[..., :3, 3], turn.reshape(*matrix.shape[:-2], 3)], axis=-1)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,15 +15,17 @@ from sonocue.exam.events import Begin, Request, Return, Word
 from sonocue.guidance.cues import Advice, Cue, State
 from sonocue.guide import Guide
 from sonocue.lesson import SIZE, lesson_step
-from sonocue.phantom.video import FRAME_S
 from sonocue.pipeline import Collar, Pipeline
 from sonocue.screen import reasons
 from sonocue.screen.contact import in_contact
 from sonocue.screen.decode import DamagedFrameError
 from sonocue.screen.gate import Gate, Picture
 from sonocue.screen.profile import Profile
-from sonocue.simulation import Simulation, Steering
 from sonocue.snapshot import Snapshot
+from sonocue.steering import Steering
+
+if TYPE_CHECKING:
+    from sonocue.simulation import Simulation
 
 UNATTENDED_S = 5 * 60.0
 _CLEAR_S = 2.0  # off the skin, so that a moment of poor contact lets no cue through
@@ -45,9 +48,9 @@ class Practice:
         self._pipeline, self._steering = Pipeline(guide, None, collar, clock), Steering()
         self._lesson = lesson_step(1)
         self._input_at = self._due_at = clock()
-        # The phantom may take a while to compile, and the lesson does not need it.
+        # The phantom may take a while to load and compile, and the lesson does not need it.
         builder = ThreadPoolExecutor(1, "phantom")
-        self._simulation = builder.submit(Simulation, self._pipeline, np.random.default_rng())
+        self._simulation = builder.submit(self._simulate)
         builder.shutdown(wait=False)
         self.step(None)
 
@@ -85,11 +88,19 @@ class Practice:
         elif not self._simulation.done():
             self._pipeline.interrupt(PREPARING)
         elif now >= self._due_at:
-            self._due_at = max(self._due_at + FRAME_S, now)
-            self._simulation.result().step(now, True, move)
+            simulation, frame_s = self._simulation.result()
+            self._due_at = max(self._due_at + frame_s, now)
+            simulation.step(now, True, move)
         self.snapshot: Snapshot = replace(
             self._pipeline.snapshot, practice=True, lesson=self._lesson
         )
+
+    def _simulate(self) -> tuple[Simulation, float]:
+        """With the time between its frames. Only now does the box pay for the phantom's memory."""
+        from sonocue.phantom.video import FRAME_S
+        from sonocue.simulation import Simulation
+
+        return Simulation(self._pipeline, np.random.default_rng()), FRAME_S
 
     def _go_to(self, step: int) -> None:
         self._lesson = lesson_step(step)

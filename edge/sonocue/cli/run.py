@@ -38,6 +38,8 @@ def run(
     bundle: BundleOption = None,
 ) -> None:
     """Guide from a scanner's video, until stopped."""
+    import cv2
+
     from sonocue.bundle.archive import bundle_id
     from sonocue.capture.grabber import Grabber
     from sonocue.device.home import Home
@@ -54,6 +56,7 @@ def run(
         bundle_id(bundle)
     if listen and https_port is None:
         raise InputError("Only HTTPS is served beyond loopback: add --https-port to --listen.")
+    cv2.setNumThreads(1)  # as `bench` times it: a frame must not wait for a core that is busy
     home, pinned = Home(state), Pinned(grabber, profile, bundle)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

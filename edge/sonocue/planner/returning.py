@@ -6,7 +6,6 @@ compares the live state and feature maps with the goal's directly.
 """
 
 import numpy as np
-from scipy.stats import laplace
 
 from sonocue.arrays import Floats, Image
 from sonocue.encoder.examiner import Examiner
@@ -14,10 +13,10 @@ from sonocue.geometry import expand
 
 TOLERANCE = np.array([1.2, 1.2, 1.2, 2.4, 2.4, 2.4])
 _NEAR_ENOUGH = 0.68  # counts as certain; any less, and false arrivals grow faster than true ones
-# Each part of the mixture votes at these quantiles, in an order of its own on each axis.
-_DRAWS = np.random.default_rng(0).permuted(
-    np.tile(laplace.ppf((np.arange(6) + 0.5) / 6)[:, None], 6), axis=0
-)
+# Each part of the mixture votes at these Laplace quantiles, in an order of its own on each axis.
+_SHARES = (np.arange(6) + 0.5) / 6
+_QUANTILES = np.where(_SHARES < 0.5, np.log(2 * _SHARES), -np.log(2 * (1 - _SHARES)))
+_DRAWS = np.random.default_rng(0).permuted(np.tile(_QUANTILES[:, None], 6), axis=0)
 
 
 class Returning:
