@@ -37,7 +37,9 @@ def test_the_benchmark_times_every_stage(sonocue):
     figures = result_of(sonocue, "bench", "--clips", 1, "--provider", "litert")
     assert figures["provider"] == "litert"
     names = ("frame_ms", "baseline_frame_ms", "floor_frame_ms", "plan_ms", "query_ms")
+    names += ("yuyv_1080p_frame_ms", "mjpeg_720p_frame_ms", "litert_frame_ms", "plan_h6_ms")
     assert all(figures[name] > 0 for name in names)
+    assert figures["recall_at_10"] >= 0.95
 
 
 @pytest.mark.parametrize(
