@@ -1,8 +1,8 @@
 PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test lint eval eval-exam eval-video bench demo-bundle demo-examiner paper-bundle
-.PHONY: demo-clips lab-bundle fuzz-api
+.PHONY: demo test lint eval eval-exam eval-video eval-tracked bench demo-bundle demo-examiner paper-bundle
+.PHONY: demo-clips demo-policy lab-bundle fuzz-api
 .PHONY: pins kit check-service check-network check-arm
 
 demo: .venv/base.stamp
@@ -40,7 +40,7 @@ bench: .venv/base.stamp
 	$(BIN)/sonocue bench
 
 # Trains on from the demo bundle, or from nothing with START=. Needs 36 GB under build/.
-# If it is stopped, run it again to carry on.
+# If it is stopped, run it again to carry on. Raise SERIAL for each release.
 SERIAL ?= 5
 START ?= --start models/demo/carotid.sonocue
 demo-bundle: .venv/all.stamp
@@ -49,6 +49,7 @@ demo-bundle: .venv/all.stamp
 		--student plain --teacher-steps 6500 --virtual-frames 0 \
 		--serial $(SERIAL) --out build/guidance.sonocue
 	$(MAKE) demo-examiner EXAMINED=build/guidance.sonocue
+	$(MAKE) demo-policy
 
 EXAMINED ?= models/demo/carotid.sonocue
 demo-examiner: .venv/all.stamp
@@ -59,7 +60,26 @@ demo-examiner: .venv/all.stamp
 demo-clips: .venv/all.stamp
 	$(BIN)/sonocue phantom-scans build/unseen --first 20000 --subjects 40
 	$(BIN)/sonocue train build/unseen --work build/stages --start models/demo/carotid.sonocue \
-		--clips-only --serial 4 --out models/demo/carotid.sonocue
+		--clips-only --serial $(SERIAL) --out models/demo/carotid.sonocue
+
+# Gives the demo bundle a new policy. Needs 12 GB under build/.
+POLICY = $(BIN)/sonocue train build/tracked --work build/stages --policy-only \
+	--start models/demo/carotid.sonocue --sweep sax_cca sax_bulb --serial $(SERIAL)
+build/tracked: | .venv/all.stamp
+	$(BIN)/sonocue phantom-scans $@.part --tracked --first 30000 --subjects 600
+	mv $@.part $@
+
+demo-policy: build/tracked
+	$(POLICY) --out models/demo/carotid.sonocue
+
+build/absolute.sonocue: build/tracked
+	$(POLICY) --absolute-poses --out $@
+
+eval-tracked: build/absolute.sonocue
+	$(BIN)/sonocue eval --planner tracked --episodes 140 --absolute $<
+	$(BIN)/sonocue eval --planner tracked --episodes 420 --condition nominal
+	$(BIN)/sonocue eval --planner tracked --episodes 240 --protocol collar
+	$(BIN)/python -m sonocue.evaluation.placement --episodes 1400
 
 # A lab's whole path with default settings: 31 subjects to train on and 4 held out. Needs 10 GB.
 lab-bundle: .venv/all.stamp

@@ -19,7 +19,8 @@ from sonocue.guidance.belief import Sighting
 from sonocue.guidance.cues import Axis, Cue
 from sonocue.guidance.navigator import CHECKING, Navigator
 from sonocue.phantom.expert import on_view
-from sonocue.phantom.subject import SIDES, Subject
+from sonocue.phantom.protocol import SIDES
+from sonocue.phantom.subject import Subject
 from sonocue.pipeline import Pipeline
 from sonocue.screen.crop import Region
 from sonocue.web.app import create_app

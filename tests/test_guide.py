@@ -5,7 +5,8 @@ import pytest
 from sonocue.errors import InputError
 from sonocue.geometry import to_matrix
 from sonocue.phantom.expert import on_view
-from sonocue.phantom.subject import SIDES, Subject
+from sonocue.phantom.protocol import SIDES
+from sonocue.phantom.subject import Subject
 
 SUBJECT = Subject(0, "left")
 SIZE_MM = SUBJECT.size_mm

@@ -13,8 +13,7 @@ from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Cue, State
 from sonocue.guide import Guide
 from sonocue.inbox import Inbox
-from sonocue.phantom.protocol import require_carotid
-from sonocue.phantom.subject import SIDES
+from sonocue.phantom.protocol import SIDES, require_carotid
 from sonocue.phantom.video import FRAME_S
 from sonocue.pipeline import Pipeline
 from sonocue.simulation import Simulation

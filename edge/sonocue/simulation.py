@@ -9,29 +9,14 @@ from sonocue.exam.clip import Clip
 from sonocue.exam.record import Record
 from sonocue.guidance.cues import Cue
 from sonocue.phantom.expert import examples
-from sonocue.phantom.subject import SIDES, Subject
+from sonocue.phantom.protocol import SIDES, VIEWS
+from sonocue.phantom.subject import Subject
 from sonocue.phantom.video import FRAME_S, ScreenVideo
-from sonocue.phantom.views import VIEWS
 from sonocue.phantom.visits import another_visit
 from sonocue.pipeline import Pipeline
 from sonocue.stand_in import StandIn
 
-_STEER_S = 0.3
 _LEAST_JAW_MM = 20.0  # above the divider
-
-
-class Steering:
-    """The move that a page is asking for, which lapses unless it is repeated."""
-
-    def __init__(self) -> None:
-        self._asked: tuple[Cue | None, float] = None, -math.inf
-
-    def ask(self, move: Cue | None, t: float) -> None:
-        self._asked = move, t
-
-    def move(self, t: float) -> Cue | None:
-        move, asked_at = self._asked
-        return move if t - asked_at < _STEER_S else None
 
 
 class Simulation:

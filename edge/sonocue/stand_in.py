@@ -9,7 +9,7 @@ from sonocue.exam.record import Problem, Stage
 from sonocue.guidance.cues import Cue, State
 from sonocue.phantom.expert import near_home, on_view
 from sonocue.phantom.operator import GOING_HOME_S, Hand, Operator
-from sonocue.phantom.tours import PROTOCOL
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.phantom.video import Video
 from sonocue.snapshot import Snapshot
 

@@ -11,7 +11,7 @@ STUDENT_STEPS: dict[Student, int] = {"mobilenet": 3000, "plain": 7500}
 OWN_TEACHER = "scans"
 TEACHER_STEPS = 3000
 EXAMINER_STEPS = 6000
-POLICY_STEPS = 6000
+POLICY_STEPS = 8000
 
 
 @dataclass(frozen=True)

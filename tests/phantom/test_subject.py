@@ -3,8 +3,8 @@ import pytest
 
 from sonocue.geometry import to_matrix
 from sonocue.phantom.expert import on_view
-from sonocue.phantom.subject import PIXEL_MM, SIDES, Subject
-from sonocue.phantom.views import VIEWS
+from sonocue.phantom.protocol import SIDES, VIEWS
+from sonocue.phantom.subject import PIXEL_MM, Subject
 
 SQUARE = np.array([[0.0, 0.0, 0.5]])
 

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from sonocue.errors import BusyError, InputError, StorageError
 from sonocue.geometry import length_mm, motion_between, to_matrix
-from sonocue.phantom.tours import PROTOCOL
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.scans.recording import hand_eye
 from sonocue.scans.recording.clock import on_our_clock
 from sonocue.scans.recording.force import weigh

@@ -1,8 +1,6 @@
 import subprocess
 import sys
 
-from sonocue.phantom import protocol, tours
-
 START = """
 import sys, sonocue.cli.main, sonocue.service.serving
 sonocue.Guide.open()
@@ -15,7 +13,3 @@ def test_the_box_starts_without_what_only_practice_and_the_tools_need():
     heavy = {f"scipy.{part}" for part in ("stats", "optimize", "signal", "spatial", "interpolate")}
     heavy |= {"sonocue.phantom.subject", "av", "pydicom", "onnx", "ai_edge_litert", "httpx"}
     assert not heavy & set(loaded)
-
-
-def test_practice_is_offered_for_the_views_that_the_phantom_has():
-    assert (tours.PROTOCOL.views, tours.PROTOCOL.sides) == (protocol.VIEWS, protocol.SIDES)

@@ -10,8 +10,8 @@ from sonocue.errors import InputError
 from sonocue.evaluation.placement import trial, true_pose
 from sonocue.geometry import motion_between, to_matrix
 from sonocue.phantom.depth import aim, landmarks, placed, shipped_rules, true_depth_mm
-from sonocue.phantom.subject import SIDES, Subject
-from sonocue.phantom.views import VIEWS
+from sonocue.phantom.protocol import SIDES, VIEWS
+from sonocue.phantom.subject import Subject
 from sonocue.tracked.detector import Detector
 from sonocue.tracked.placement import Placer
 from sonocue.tracked.rgbd import DepthFrame, Intrinsics

@@ -6,8 +6,9 @@ import pytest
 from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
 from sonocue.geometry import to_matrix
-from sonocue.phantom.subject import SIDES, Subject
-from sonocue.phantom.tours import PROTOCOL, lab_tour, tour
+from sonocue.phantom.protocol import PROTOCOL, SIDES
+from sonocue.phantom.subject import Subject
+from sonocue.phantom.tours import lab_tour, tour
 from sonocue.scans.format import UNLABELLED, Scan, ScanInfo, write_scan
 from sonocue_train.goals import goal_motions, marks_in
 from sonocue_train.prepare import Split

@@ -35,8 +35,8 @@ def phantom_scans(
 ) -> None:
     """Write tracked scans of the phantom's training subjects. Run it again to carry on."""
     from sonocue.phantom.plus import export_subject, gather_labels
+    from sonocue.phantom.protocol import PROTOCOL
     from sonocue.phantom.scans import Kind, write_subject
-    from sonocue.phantom.tours import PROTOCOL
     from sonocue.scans.format import write_protocol
     from sonocue.workers import map_numbers
 

@@ -15,7 +15,7 @@ class Settings(Record):
     grabber: Annotated[str, StringConstraints(min_length=1, max_length=255)] | None = None
     provider: Provider = "cpu"
     # Left out while unused, so that an earlier release can still read the file.
-    tracker: Rig | None = Field(None, exclude_if=lambda rig: rig is None)
+    tracker: Rig | None = Field(default=None, exclude_if=lambda rig: rig is None)
 
     @property
     def rig(self) -> Rig | None:

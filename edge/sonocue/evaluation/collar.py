@@ -17,8 +17,8 @@ from sonocue.guide import Guide
 from sonocue.phantom.demonstration import BED_SD
 from sonocue.phantom.expert import anywhere, way_to_view
 from sonocue.phantom.operator import Hand, Operator
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.phantom.rig import Rig
-from sonocue.phantom.tours import PROTOCOL
 from sonocue.phantom.video import FRAME_S, Video
 from sonocue.pipeline import Pipeline
 from sonocue.screen.profile import Profile

@@ -7,8 +7,8 @@ import numpy as np
 
 from sonocue.arrays import Floats
 from sonocue.phantom.expert import examples
-from sonocue.phantom.subject import SIDES, Subject
-from sonocue.phantom.views import VIEWS
+from sonocue.phantom.protocol import SIDES, VIEWS
+from sonocue.phantom.subject import Subject
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from sonocue.guidance.cues import Advice, Axis
 from sonocue.guide import Guide
 from sonocue.phantom.expert import anywhere, near_home
 from sonocue.phantom.operator import Hand
+from sonocue.phantom.protocol import SIDES
 from sonocue.phantom.skin import TURN
-from sonocue.phantom.subject import SIDES
 from sonocue.phantom.video import FRAME_S, Video
 from sonocue.pipeline import Pipeline
 from sonocue.workers import map_numbers

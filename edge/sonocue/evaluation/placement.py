@@ -13,8 +13,9 @@ from sonocue.cli.console import JobsOption, SeedOption, print_json, progress_bar
 from sonocue.errors import InputError
 from sonocue.geometry import motion_between, to_matrix
 from sonocue.phantom.depth import landmarks, on_skin, shipped_rules, shoot
+from sonocue.phantom.protocol import SIDES
 from sonocue.phantom.skin import Skin
-from sonocue.phantom.subject import SIDES, Subject
+from sonocue.phantom.subject import Subject
 from sonocue.tracked.placement import Placer
 from sonocue.workers import map_numbers
 

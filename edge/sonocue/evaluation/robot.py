@@ -16,10 +16,11 @@ from sonocue.phantom.contact import force_n
 from sonocue.phantom.demonstration import BED_SD
 from sonocue.phantom.depth import placed
 from sonocue.phantom.expert import anywhere
+from sonocue.phantom.protocol import VIEWS
 from sonocue.phantom.rig import Rig
 from sonocue.phantom.sweep import visible_share
 from sonocue.phantom.video import FRAME_S, Video
-from sonocue.phantom.views import VERDICT_SLACK_MM, VIEWS
+from sonocue.phantom.views import VERDICT_SLACK_MM
 from sonocue.pipeline import Pipeline
 from sonocue.tracked.guide import TrackedGuide
 from sonocue.tracked.policy import SWEEP

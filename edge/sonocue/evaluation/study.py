@@ -13,8 +13,8 @@ from sonocue.evaluation.figures import Outcome, Still
 from sonocue.evaluation.methods import TRACKED, Method
 from sonocue.guide import NO_EXAMINER, Guide
 from sonocue.phantom.cohorts import COHORTS
+from sonocue.phantom.protocol import require_carotid
 from sonocue.phantom.subject import POPULATIONS
-from sonocue.phantom.tours import require_carotid
 from sonocue.tracked.guide import TrackedGuide
 
 PROTOCOLS = ("collar", "replay", "follow-up", "robot")

@@ -9,7 +9,8 @@ from scipy.interpolate import PchipInterpolator
 from sonocue.errors import InputError
 from sonocue.evaluation.draw import Case, draw_case
 from sonocue.evaluation.replay import Recording, Trial
-from sonocue.phantom.tours import PROTOCOL, TOUR_FRAME_S, tour
+from sonocue.phantom.protocol import PROTOCOL
+from sonocue.phantom.tours import TOUR_FRAME_S, tour
 from sonocue.scans.format import read_protocol, read_scan, scan_folders
 
 _DENSITY = 14  # fills a training tour in to 30 frames a second

@@ -9,9 +9,10 @@ from sonocue.geometry import length_mm, to_matrix
 from sonocue.phantom.camera import Camera
 from sonocue.phantom.contact import force_n
 from sonocue.phantom.expert import anywhere, on_view
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.phantom.skin import ALONG, FAN
 from sonocue.phantom.subject import Subject
-from sonocue.phantom.tours import PROTOCOL, REACHES, tilt, tour
+from sonocue.phantom.tours import REACHES, tilt, tour
 from sonocue.scans.extras import Extras
 from sonocue.scans.format import Scan, ScanInfo
 

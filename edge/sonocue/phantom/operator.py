@@ -10,8 +10,8 @@ from sonocue.arrays import Floats
 from sonocue.geometry import COMMON_SCALE
 from sonocue.guidance.cues import Advice, Axis, Cue, State
 from sonocue.phantom.expert import near_home
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.phantom.subject import Subject
-from sonocue.phantom.tours import PROTOCOL
 
 REACTION_S = (0.3, 0.5)
 GAIN_SD = 0.25

@@ -12,9 +12,8 @@ import numpy as np
 from sonocue.arrays import Floats
 from sonocue.device.files import replacing
 from sonocue.geometry import to_matrix
+from sonocue.phantom.protocol import PROTOCOL, SIDES
 from sonocue.phantom.scans import Kind, write_subject
-from sonocue.phantom.subject import SIDES
-from sonocue.phantom.tours import PROTOCOL
 from sonocue.scans.format import UNLABELLED, Scan, read_scan, scan_folders
 from sonocue.scans.labels import COLUMNS
 

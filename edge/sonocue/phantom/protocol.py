@@ -12,6 +12,7 @@ VIEWS = {
     "lax_eca": "Probable ECA, long axis",
 }
 SIDES = ("right", "left")
+PROTOCOL = Protocol(views=VIEWS, home="sax_cca", sides=SIDES)
 
 
 def require_carotid(protocol: Protocol) -> None:

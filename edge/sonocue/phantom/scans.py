@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from sonocue.phantom.demonstration import demonstrate
-from sonocue.phantom.subject import SIDES, Subject
+from sonocue.phantom.protocol import SIDES
+from sonocue.phantom.subject import Subject
 from sonocue.phantom.tours import Tour, record
 from sonocue.scans.format import write_scan
 

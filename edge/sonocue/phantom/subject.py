@@ -9,10 +9,10 @@ from sonocue.arrays import Floats, Image, Ints
 from sonocue.phantom.anatomy import draw_anatomy
 from sonocue.phantom.beam import noise_volume, receive
 from sonocue.phantom.cohorts import COHORTS
+from sonocue.phantom.protocol import SIDES, VIEWS
 from sonocue.phantom.scanner import draw_scanner
-from sonocue.phantom.views import VERDICT_SLACK_MM, VIEWS, view_errors
+from sonocue.phantom.views import VERDICT_SLACK_MM, view_errors
 
-SIDES = ("right", "left")
 PIXEL_MM = 0.36
 POPULATIONS = ("training", "validation", "test")
 _BREATHS_PER_S = 0.25

@@ -9,17 +9,14 @@ from scipy.special import ndtr
 from scipy.stats import loguniform
 
 from sonocue.arrays import Floats, Ints
-from sonocue.errors import InputError
-from sonocue.exam.protocol import Protocol
 from sonocue.geometry import length_mm
 from sonocue.phantom.expert import anywhere, examples, on_view
+from sonocue.phantom.protocol import VIEWS
 from sonocue.phantom.skin import FAN, TURN
-from sonocue.phantom.subject import SIDES, Subject
-from sonocue.phantom.views import VIEWS
+from sonocue.phantom.subject import Subject
 from sonocue.phantom.visits import another_visit
 from sonocue.scans.format import UNLABELLED, Scan, ScanInfo
 
-PROTOCOL = Protocol(views=VIEWS, home="sax_cca", sides=SIDES)
 TOUR_FRAME_S = 0.47  # sparse frames cover more poses for their cost, and this is no pulse's period
 EXPERT_FRAME_S = 1 / 30
 _EXPERT_LABELLED = 0.026
@@ -46,15 +43,6 @@ _WRONG_WAY_SHARE = 0.25  # of legs, so that the atlas knows the way back
 _VISITS = 5
 _HUBS, _TRIES = 24, 10  # poses to come back to, and frames round each
 _MISSES = ([0.3, 0.3, 1.5, 1.5, 1.0], [2.5, 4.0, 16.0, 14.0, 6.0])  # the range of each spread
-
-
-def require_carotid(protocol: Protocol) -> None:
-    """The phantom can exercise only a bundle whose views and sides it has."""
-    if not (protocol.views.keys() <= VIEWS.keys() and set(protocol.sides) == set(SIDES)):
-        raise InputError(
-            "This bundle's views or sides are not the phantom's: "
-            "measure it with `sonocue eval --protocol replay --scans DIR`."
-        )
 
 
 def tour(subject: Subject, rng: np.random.Generator) -> Floats:

@@ -7,14 +7,6 @@ import numpy as np
 from sonocue.arrays import Floats, kernel
 from sonocue.phantom.carotid import LEVEL_STEP_MM, LEVELS_MM
 
-VIEWS = {
-    "sax_cca": "CCA, short axis",
-    "sax_bulb": "Bulb, short axis",
-    "sax_bifurcation": "Bifurcation, short axis",
-    "lax_cca": "CCA, long axis",
-    "lax_ica": "Probable ICA, long axis",
-    "lax_eca": "Probable ECA, long axis",
-}
 VERDICT_SLACK_MM = 0.5
 
 _SHORT_AXIS_LEVELS_MM = ((-50.0, -20.0), (-8.0, -1.0), (3.0, 11.0))

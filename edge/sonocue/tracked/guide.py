@@ -14,6 +14,7 @@ from sonocue.exam.clip import Clip
 from sonocue.geometry import length_mm, motion_between, to_matrix
 from sonocue.guidance.belief import Sighting
 from sonocue.guide import Guide
+from sonocue.tracked.hunt import Hunt
 from sonocue.tracked.policy import HISTORY, LIFTED_S, Glimpse, look_of, thumbnail_of
 from sonocue.tracked.sensed import Sensed, Sensors
 
@@ -60,6 +61,7 @@ class TrackedGuide(Guide):
         self.way: Way | None = None
         self._before: Floats | None = None
         self._agreed: list[float] = []
+        self._hunt = Hunt()
 
     def _refined(self, seen: Sighting | None, encoding: Encoding, t: float) -> Sighting | None:
         sensed = self.sensors.at(t) if self.sensors and self._task else None
@@ -76,7 +78,9 @@ class TrackedGuide(Guide):
         agrees = answer.chance >= self.terms.threshold
         self._agreed = [*self._agreed[: _AGREEING - 1], t] if agrees else []
         done = len(self._agreed) == _AGREEING and t - self._agreed[0] >= _AGREEING_S
-        poses = np.concatenate([[sensed.newest], sensed.pose @ to_matrix(answer.steps)])
+        start = motion_between(sensed.pose, sensed.newest)
+        steps = self._hunt.steps(answer.steps, sensed.pose, start, agrees, t)
+        poses = sensed.pose @ to_matrix(np.vstack([start, steps]))
         self.way, self._before = Way(t, poses, done), sensed.pose
         moved = None if before is None else motion_between(before, sensed.pose)
         return Sighting(answer.remaining[None].astype(float), np.ones(1), answer.chance, moved)
