@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from sonocue.phantom.tours import PROTOCOL
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.scans.recording import journal
 from sonocue.scans.recording.journal import Kind, Record
 from sonocue.scans.recording.setup import Calibration, Setup

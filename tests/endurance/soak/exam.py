@@ -2,7 +2,7 @@
 
 import time
 
-from sonocue.phantom.tours import PROTOCOL
+from sonocue.phantom.protocol import PROTOCOL
 
 from .film import SIDE
 from .panel import Scene

@@ -42,7 +42,6 @@ def pages_stalled(rig, rng):
     address = httpx.URL(rig.local_url)
     with ExitStack() as stack:
         for _ in range(rng.randint(1, 5)):
-            rig.call("GET", "/api/health")
             page = stack.enter_context(open_page(rig.local_url, max_queue=1, close_timeout=0))
             stack.callback(page.socket.shutdown, socket.SHUT_RDWR)
             for _ in range(300):

@@ -5,9 +5,9 @@ import numpy as np
 from sonocue.phantom.acts import Act
 from sonocue.phantom.expert import on_view
 from sonocue.phantom.operator import Hand
+from sonocue.phantom.protocol import PROTOCOL
 from sonocue.phantom.subject import Subject
 from sonocue.phantom.teach import teach
-from sonocue.phantom.tours import PROTOCOL
 from sonocue.phantom.video import FRAME_S, ScreenVideo
 
 from .panel import Scene

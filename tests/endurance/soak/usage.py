@@ -20,8 +20,7 @@ def usage(pid):
 def floors(rounds):
     """The least of each measure, early and late. Work comes and goes, but a leak lifts the floor.
 
-    `rounds` holds a list of samples for each round of faults. The first third only warms up,
-    since the allocator takes several model loads to settle.
+    `rounds` holds a list of samples for each round of faults. The first third only warms up.
     """
     count = len(rounds) // FEWEST_ROUNDS
     spans = rounds[-2 * count : -count], rounds[-count:]
