@@ -2,7 +2,7 @@ PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-exam eval-video eval-tracked bench demo-bundle demo-examiner paper-bundle
-.PHONY: demo-clips demo-policy lab-bundle fuzz-api
+.PHONY: demo-clips demo-policy lab-bundle fuzz-api fuzz soak bench-loaded bench-atlas
 .PHONY: pins kit check-service check-network check-arm
 
 demo: .venv/base.stamp
@@ -21,6 +21,16 @@ lint: .venv/all.stamp
 fuzz-api: .venv/all.stamp
 	$(BIN)/pytest tests/service/test_roles.py -k schemathesis --api-examples 300
 
+FUZZ_S ?= 300
+fuzz: .venv/endurance.stamp
+	for target in collar bundle profile frame view journal; do \
+		$(BIN)/python -m tests.endurance.fuzz $$target --seconds $(FUZZ_S) || exit; done
+
+# Needs unshare, with user namespaces, for a small disk of its own.
+FRAMES ?= 1000000
+soak: .venv/endurance.stamp
+	$(BIN)/python -m tests.endurance.soak --frames $(FRAMES)
+
 eval: .venv/base.stamp
 	mkdir -p build
 	$(BIN)/sonocue eval --episodes 1200 --report build/report.html --compare 240
@@ -38,6 +48,12 @@ eval-video: .venv/base.stamp
 
 bench: .venv/base.stamp
 	$(BIN)/sonocue bench
+
+bench-loaded: .venv/all.stamp
+	$(BIN)/python -m tests.endurance.loaded
+
+bench-atlas: .venv/all.stamp
+	$(BIN)/python -m tests.endurance.atlas_scale
 
 # Trains on from the demo bundle, or from nothing with START=. Needs 36 GB under build/.
 # If it is stopped, run it again to carry on. Raise SERIAL for each release.
@@ -121,4 +137,8 @@ check-arm:
 
 .venv/all.stamp: .venv/base.stamp
 	$(BIN)/pip install --quiet --editable '.[train,dev]'
+	touch $@
+
+.venv/endurance.stamp: .venv/all.stamp
+	$(BIN)/pip install --quiet --editable '.[endurance]'
 	touch $@

@@ -8,6 +8,7 @@ import threading
 import time
 import tty
 from contextlib import suppress
+from pathlib import Path
 
 from sonocue_collar.firmware.device import Device
 from sonocue_collar.firmware.settings import CLOCKWISE, FACTORY
@@ -26,7 +27,7 @@ class Emulator:
         # A closed terminal's name goes to the next one opened, and a link would talk to that.
         self._folder = tempfile.TemporaryDirectory(prefix="sonocue-")
         self.port = f"{self._folder.name}/collar"
-        os.symlink(os.ttyname(self._host_fd), self.port)
+        Path(self.port).symlink_to(os.ttyname(self._host_fd))
         self._device = Device(random.getrandbits(24), FACTORY._replace(direction=CLOCKWISE))
         self._lock = threading.Lock()
         self._plugged_in = True

@@ -4,9 +4,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 
 from sonocue.bundle.clips import pack_clips, unpack_clips
+from sonocue.bundle.player import Player
 from sonocue.bundle.selftest import self_test
 from sonocue.errors import InputError
 from sonocue.guidance.cues import Axis, Cue
@@ -27,9 +29,9 @@ def with_atlas(bundle, side, **changes):
     return replace(bundle, atlases=tuple(atlases))
 
 
-def with_motions(bundle, side, signs):
+def with_motions(bundle, side, signs, plus=0):
     graph = bundle.atlases[side].graph
-    motions = graph.motions * signs.astype(np.int16)
+    motions = graph.motions * signs.astype(np.int16) + np.int16(plus)
     motions.flags.writeable = False  # as when mapped, or Numba would compile the search again
     return with_atlas(bundle, side, graph=graph._replace(motions=motions))
 
@@ -58,6 +60,31 @@ def test_no_clips_or_none_for_one_axis(bundle, clips):
     others = [clip for clip in clips if (clip.side, clip.axis) != (1, Axis.FAN)]
     with pytest.raises(InputError, match="no self-test clip for fan on the left side"):
         self_test(replace(bundle, clips=pack_clips(others)))
+
+
+def test_a_withheld_tilt_needs_no_clip_and_is_never_planned(bundle, clips):
+    thresholds = bundle.manifest.thresholds.model_copy(update={"withheld": (Axis.FAN,)})
+    wary = replace(bundle, manifest=bundle.manifest.model_copy(update={"thresholds": thresholds}))
+    assert self_test(replace(wary, clips=pack_clips([c for c in clips if c.axis != Axis.FAN])))
+    wary = with_motions(wary, 1, np.ones(6), plus=600 * np.eye(6)[Axis.FAN.component])
+
+    def cued(bundle):
+        player = Player(bundle)
+        return {cue.axis for clip in clips if clip.side == 1 for cue in player.cues(clip)}
+
+    assert Axis.FAN in cued(replace(wary, manifest=bundle.manifest))
+    assert Axis.FAN not in cued(wary)
+
+
+def test_a_policy_that_is_mirrored_or_unreadable(bundle):
+    model = onnx.load_from_string(bundle.policy_model)
+    (last,) = (node for node in model.graph.node if "steps" in node.output)
+    last.output[0] = "right"
+    model.graph.node.append(onnx.helper.make_node("Neg", ["right"], ["steps"]))
+    with pytest.raises(InputError, match="policy has the slide right on only 0%"):
+        self_test(replace(bundle, policy_model=model.SerializeToString()))
+    with pytest.raises(InputError, match="policy is unreadable"):
+        self_test(replace(bundle, policy_model=bundle.encoder.model))
 
 
 def test_an_encoder_that_gives_other_states(bundle, clips):

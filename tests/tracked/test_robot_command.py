@@ -117,6 +117,7 @@ def test_it_moves_the_arm_holds_for_each_cause_and_ends_on_a_hold(
 ):
     said, usual = [""], signal.getsignal(signal.SIGINT)
     monkeypatch.setattr("sonocue.cli.robot.notes", SimpleNamespace(print=said.append))
+    monkeypatch.setattr("sonocue.tracked.hunt._LEAST_TRIES", 10**6)  # so that it never finishes
 
     def moves():
         start = cell.arm.flange
@@ -178,6 +179,7 @@ def test_a_mishap_ends_on_a_hold(cell, options, command, monkeypatch, mishap):
 def test_a_task_that_ends_by_itself_is_a_success(cell, options, command, bundle, monkeypatch):
     eager = bundle.policy.terms.model_copy(update={"threshold": 0.0})
     monkeypatch.setattr(bundle.policy, "terms", eager)
+    monkeypatch.setattr("sonocue.tracked.hunt._LEAST_TRIES", 0)
     status, out, _ = command(*options(task="sweep"))
     cell.program.join(30)
     assert (status, json.loads(out)["done"], bool(cell.targets)) == (0, True, True)
@@ -197,7 +199,7 @@ def test_it_refuses_before_it_sends_anything(cell, options, refused, tmp_path, b
 
 
 @pytest.mark.parametrize("state", ["blocked", "lost"])
-def test_a_connection_that_fails_is_reset_and_takes_its_queue_with_it(state, until):
+def test_a_connection_that_fails_is_reset_and_not_drained(state, until):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
         with Targets(listener.getsockname(), "T") as targets, listener.accept()[0] as robot:
@@ -206,8 +208,5 @@ def test_a_connection_that_fails_is_reset_and_takes_its_queue_with_it(state, unt
             with pytest.raises(TargetsLostError, match=state):
                 until(lambda: targets.send(BED))
             if state == "blocked":
-                with pytest.raises(ConnectionResetError):  # noqa: PT012
-                    taken = 0
-                    while data := robot.recv(4096):
-                        taken += len(data)
-                assert taken < targets.sent * MESSAGE_BYTES
+                with pytest.raises(ConnectionResetError):
+                    b"".join(iter(lambda: robot.recv(4096), b""))

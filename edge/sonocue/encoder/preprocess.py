@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field
 
 from sonocue.arrays import Floats, Image
 
@@ -12,9 +12,9 @@ class Canvas(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    width_mm: PositiveFloat = 40.0
-    depth_mm: PositiveFloat = 40.0
-    pixel_mm: PositiveFloat = 0.5
+    width_mm: float = Field(default=40.0, ge=10, le=300)
+    depth_mm: float = Field(default=40.0, ge=10, le=300)
+    pixel_mm: float = Field(default=0.5, ge=0.05, le=5)
 
     @property
     def shape(self) -> tuple[int, int]:

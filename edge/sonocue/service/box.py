@@ -1,5 +1,6 @@
 """Decides, on each turn of the loop, whether the box guides or stands by."""
 
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from sonocue.tracked.mode import TrackedMode
 
 _BOARD_EVERY_S = 1.0
+_ROOM_BYTES = 100 << 20  # enough to unpack the demo model
 _LONGEST_LOAD_S = 15 * 60.0  # a Jetson may build a TensorRT engine
 
 
@@ -70,7 +72,7 @@ class Box:
         self._withdrawn: frozenset[str] = frozenset()
         self._noticed: Config | None = None
         self._stale, self._model_faults, self._board_at = True, list[str](), 0.0
-        self._loading_at = 0.0
+        self._loading_at, self._wants_room = 0.0, False
 
     @property
     def exam_open(self) -> bool:
@@ -159,6 +161,9 @@ class Box:
             self._model_faults = [loaded] if isinstance(loaded, str) else []
             self._judge(config)
             self._loading, self.started = None, True
+            self._wants_room = self.running is None and not self._has_room()
+        if self._wants_room and self._has_room():
+            self._wants_room, self._stale = False, True
         if self._stale and not self._loading and not self.exam_open:
             self.video.choose(config.grabber, config.screen)
             self.standby.watch(config.profile)
@@ -166,6 +171,9 @@ class Box:
             self._loading_at = time.monotonic()
         if (setup := self.setup) and setup.lapsed:
             self.setup = None
+
+    def _has_room(self) -> bool:
+        return shutil.disk_usage(self.home.folder).free >= _ROOM_BYTES
 
     def _judge(self, config: Config) -> None:
         faults, allowed = [*config.faults, *self._model_faults], False

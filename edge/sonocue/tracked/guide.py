@@ -21,7 +21,6 @@ from sonocue.tracked.sensed import Sensed, Sensors
 NO_POLICY = "This model has no policy for tracked mode: ask a maintainer for one that has."
 _APART_MM = 1.5  # between the glimpses that are kept
 _OLDEST_S = 20.0  # by then the patient may have shifted
-_AGREEING_S, _AGREEING = 0.6, 4  # for this long, and for at least this many updates
 
 
 @dataclass(frozen=True)
@@ -56,41 +55,41 @@ class TrackedGuide(Guide):
         if self._side != (index := self.protocol.side_index(side)):
             self._side, self._seen_at = index, -math.inf
 
+    def stop(self) -> None:
+        super().stop()
+        self._hunt = Hunt(self.terms.threshold)
+
     def forget(self) -> None:
         super().forget()
         self.way: Way | None = None
         self._before: Floats | None = None
-        self._agreed: list[float] = []
-        self._hunt = Hunt()
 
     def _refined(self, seen: Sighting | None, encoding: Encoding, t: float) -> Sighting | None:
         sensed = self.sensors.at(t) if self.sensors and self._task else None
         self.tracking, before = sensed is not None, self._before
         self.way = self._before = None
         if seen is None or sensed is None or self._task is None:
-            self._agreed = []
             return seen
 
         history = self._glimpsed(sensed, encoding, t)
         answer = self._policy.update(history, self._anchor, sensed, self._side, self._task)
         if not np.isfinite(answer.steps).all():
             return None
-        agrees = answer.chance >= self.terms.threshold
-        self._agreed = [*self._agreed[: _AGREEING - 1], t] if agrees else []
-        done = len(self._agreed) == _AGREEING and t - self._agreed[0] >= _AGREEING_S
         start = motion_between(sensed.pose, sensed.newest)
-        steps = self._hunt.steps(answer.steps, sensed.pose, start, agrees, t)
+        steps = self._hunt.steps(answer, sensed.pose, start, t)
         poses = sensed.pose @ to_matrix(np.vstack([start, steps]))
-        self.way, self._before = Way(t, poses, done), sensed.pose
+        self.way, self._before = Way(t, poses, self._hunt.done), sensed.pose
         moved = None if before is None else motion_between(before, sensed.pose)
-        return Sighting(answer.remaining[None].astype(float), np.ones(1), answer.chance, moved)
+        # The policy gives one answer, and the atlas's votes show what else is possible.
+        votes, weights = np.vstack([answer.remaining, seen.votes]), np.append(1, seen.weights) / 2
+        return Sighting(votes, weights, answer.chance, moved)
 
     def _glimpsed(self, sensed: Sensed, encoding: Encoding, t: float) -> list[Glimpse]:
         """The history since first contact, ending with this frame."""
         history = self._history
         if not 0 <= t - self._seen_at <= LIFTED_S:
             history.clear()
-            self._anchor = sensed.pose
+            self._anchor, self._hunt = sensed.pose, Hunt(self.terms.threshold)
         self._seen_at = t
         now = Glimpse(look_of(encoding), thumbnail_of(sensed.camera), sensed.pose)
         glimpses = [glimpse for then, glimpse in history if t - then <= _OLDEST_S]

@@ -1,7 +1,8 @@
-"""Looks round where the policy has come to rest without the view.
+"""The end of a robot's task: look round where the policy comes to rest, and then stop.
 
-The two sides of an artery's plane look alike, so from some poses the likeliest motion is none.
-A sonographer would try a small move and watch, and the policy's history learns from one too.
+The two sides of an artery's plane look alike, as do a view's edge and its middle, so from some
+poses the likeliest motion is none. A sonographer would try a small move and watch, and the
+policy's history learns from one too.
 """
 
 import math
@@ -10,40 +11,46 @@ import numpy as np
 
 from sonocue.arrays import Floats
 from sonocue.geometry import COMMON_SCALE, length_mm, motion_between
-from sonocue.tracked.policy import STEP_S, STEPS
+from sonocue.tracked.policy import STEP_S, STEPS, Answer
 
-_RESTING_MM, _RESTING_S = 1.0, 0.5
-_TRY_S = 0.6
-_FIRST_MM, _FURTHER_MM, _FURTHEST_MM = 2.5, 0.4, 6.0
-# Turns and sweeps, alone and together, and then fans and slides.
+_RESTING_MM, _RESTING_S = 0.8, 0.6
+_AGREEING = 4  # consecutive updates, as well as that time
+_LEAST_TRIES = 2
+_EASING, _MOST_EASING = 0.03, 0.3  # of the threshold, for each further try that finds no better
+_TRY_S = 0.5
+_FIRST_MM, _FURTHER_MM, _FURTHEST_MM = 3.0, 0.4, 6.0
+# Each is tried both ways: a sweep, a turn, the two together, a fan about the artery, and a slide.
 _TRIES = np.array(
-    [[0, 0, 0, 0, 0, 1], [0, 0.7, 0, 0, 0, 0], [0, 0.5, 0, 0, 0, 1], [0, -0.5, 0, 0, 0, 1],
+    [[0, 1, 0, 0, 0, 0], [0, 0, 0, 0, 0, 1], [0, 0.5, 0, 0, 0, 1], [0, -0.5, 0, 0, 0, 1],
      [0, 0.8, 0, 1, 0, 0], [1, 0, 0, 0, 0, 0]]
 )  # fmt: skip
 
 
 class Hunt:
-    def __init__(self) -> None:
+    def __init__(self, threshold: float) -> None:
+        """`threshold` is the termination head's."""
+        self.done, self._threshold = False, threshold
         self._rest: Floats | None = None
         self._rested_at = self._until = -math.inf
-        self._velocity, self._tries, self._found = np.zeros(6), 0, False
+        self._velocity, self._tries, self._agreed = np.zeros(6), 0, 0
 
-    def steps(self, planned: Floats, pose: Floats, start: Floats, shows: bool, t: float) -> Floats:
+    def steps(self, answer: Answer, pose: Floats, start: Floats, t: float) -> Floats:
         """The policy's steps, or a try in their place. `start` is where they begin."""
-        if shows:
-            self._found, self._until = self._found or t < self._until + _RESTING_S, -math.inf
-        else:
-            self._found = False
+        further = self._tries - _LEAST_TRIES
+        bar = self._threshold - min(_EASING * max(further, 0), _MOST_EASING)
+        self._agreed = self._agreed + 1 if further >= 0 and answer.chance >= bar else 0
         moved = self._rest is None or length_mm(motion_between(self._rest, pose)) > _RESTING_MM
-        if moved or shows or t < self._until:
+        if moved or t < self._until or self._agreed == 1:
             self._rest, self._rested_at = pose, t
-        elif t - self._rested_at >= _RESTING_S:
+        rested = t - self._rested_at >= _RESTING_S
+        self.done = rested and self._agreed >= _AGREEING
+        if rested and not self._agreed:
             kind, back = divmod(self._tries, 2)
             reach_mm = min(_FIRST_MM + _FURTHER_MM * self._tries, _FURTHEST_MM)
             way = (-1) ** back * reach_mm * _TRIES[kind % len(_TRIES)] / COMMON_SCALE
             self._velocity, self._until, self._tries = way / _TRY_S, t + _TRY_S, self._tries + 1
-        if t >= self._until and not self._found:
-            return planned
-        tried = start + np.outer(STEP_S * np.arange(1, STEPS + 1), self._velocity * (not self._found))
-        tried[:, 2] = planned[:, 2]  # the pressure is still the policy's
+        if t >= self._until:
+            return answer.steps
+        tried = start + np.outer(STEP_S * np.arange(1, STEPS + 1), self._velocity)
+        tried[:, 2] = answer.steps[:, 2]  # the pressure is still the policy's
         return np.asarray(tried)

@@ -73,4 +73,5 @@ def _listen(host: str, port: int, option: str) -> socket.socket:
         cause = os.strerror(error.errno or 0).lower()
         raise InputError(f"Port {port} cannot be opened ({cause}): {fix}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # a tablet can just vanish
     return listener

@@ -13,7 +13,7 @@ from functools import partial
 import httpx
 
 from . import disk
-from .exam import save_home_view
+from .exam import save_home_view, seek
 from .panel import Scene
 from .rig import BrokenError
 from .tablet import open_page
@@ -92,6 +92,18 @@ def disk_full(rig, rng):
     return lambda: cueing(rig) and saves_again()
 
 
+def disk_full_at_a_load(rig, rng):
+    """The demo model is unpacked whenever it is loaded, as at each start."""
+    if rig.call("GET", "/api/models")["running"] == "demo":
+        rig.until("the other model", model_swapped(rig, rng))
+        seek(rig)
+    rig.call("PUT", "/api/models/active", {"id": "demo"})
+    with disk.filled(rig.disk):
+        rig.tablet.send("dismiss")
+        rig.until("safe mode", lambda: rig.tablet.reading["state"] == "fault")
+    return lambda: rig.tablet.live
+
+
 def empty_a_kernel(rig, rng):
     rng.choice(sorted(rig.kernels.rglob("*.nb[ic]"))).write_bytes(b"")
 
@@ -118,5 +130,6 @@ FAULTS = {
     "model swapped": model_swapped,
     "clock jumped": clock_jumped,
     "disk full": disk_full,
+    "disk full at load": disk_full_at_a_load,
     "cache emptied": cache_emptied,
 }
