@@ -26,14 +26,19 @@ _GREYS = 0b11111100  # the lowest bits are noise, and would take two fifths of t
 
 
 def with_clips(
-    bundle: Bundle, frames: Frames, unseen: Ints, progress: Progress
+    bundle: Bundle,
+    frames: Frames,
+    unseen: Ints,
+    progress: Progress,
+    withheld: tuple[Axis, ...] = (),
 ) -> tuple[Bundle, list[str]]:
     """The bundle with clips from the rows `unseen`, and why any side and axis has none.
 
     A view can be reached with no tilt, so one that has no clip is withheld and leaves no gap.
     """
+    bundle = _withholding(bundle, withheld)
     player, sides = Player(bundle), bundle.manifest.protocol.sides
-    kept, gaps, withheld = [], [], bundle.manifest.thresholds.withheld
+    kept, gaps = [], []
     trials = [(side, axis) for axis in Axis if axis not in withheld for side in range(len(sides))]
     for side, axis in progress.track(trials, description="Choosing self-test clips"):
         rows = unseen[frames.side[unseen] == side]
@@ -42,7 +47,7 @@ def with_clips(
             kept += _clearest(player, [draw for draw in draws if len(draw) >= _FEWEST])
         except _NoClipError as error:
             if axis is Axis.FAN or axis is Axis.ROCK:  # afresh, since other clips' cues may change
-                return with_clips(_withholding(bundle, (*withheld, axis)), frames, unseen, progress)
+                return with_clips(bundle, frames, unseen, progress, (*withheld, axis))
             gaps.append(f"{axis} on the {sides[side]} side: {error}")
     return replace(bundle, clips=pack_clips(kept) if kept else None), gaps
 

@@ -28,7 +28,7 @@ from sonocue_train.export import export_encoder
 from sonocue_train.fidelity import Fidelity
 from sonocue_train.frames import Frames
 from sonocue_train.learner import outputs
-from sonocue_train.policy.stage import tasks_of, train_policy
+from sonocue_train.policy.stage import policy_cautions, tasks_of, train_policy
 from sonocue_train.prepare import Split, prepare
 from sonocue_train.recipe import Recipe
 from sonocue_train.report import report
@@ -42,7 +42,9 @@ def build_bundle(
     protocol, canvas, scans = read_protocol(root), Canvas(), scan_folders(root)
     start = open_bundle(recipe.start) if recipe.start else None
     if start and (start.manifest.protocol, start.manifest.canvas) != (protocol, canvas):
-        raise InputError(f"{recipe.start} has other views than these scans: leave out --start.")
+        raise InputError(
+            f"{recipe.start} has other views than these scans: give it scans of its own."
+        )
     split = Split.of(scans, protocol)
     school.check(recipe)
     tasks_of(protocol, recipe.sweep)
@@ -73,7 +75,13 @@ def build_bundle(
         policy, examples, figures = train_policy(bundle, split, recipe, work, progress)
         section = policy_card(split.infos, examples, recipe, policy.terms, figures)
         bundle = replace(_extended(bundle, split, section), policy_model=policy.model)
+        warnings += policy_cautions(figures)
     warnings = _refusals(bundle, gaps) + warnings
+    warnings += [
+        f"The model will not plan a {axis}, since the held-out subjects do not show that it can "
+        "judge one: scan more subjects, and tilt the probe both ways."
+        for axis in bundle.manifest.thresholds.withheld
+    ]
     if not kept:
         warnings += _cautions(start, bundle, split)
 
@@ -160,11 +168,6 @@ def _cautions(start: Bundle | None, bundle: Bundle, split: Split) -> list[str]:
         f"The probe hardly moved while {views[view]} was labelled, so the model takes one pose for "
         "the whole view: label frames from all over it."
         for view in split.survey.pinpoints
-    ]
-    cautions += [
-        f"The model will not plan a {axis}, since the held-out subjects do not show that it can "
-        "judge one: scan more subjects, and tilt the probe both ways."
-        for axis in bundle.manifest.thresholds.withheld
     ]
     if start:
         cautions.append("If --start trained on a subject held out here, the report flatters.")

@@ -77,13 +77,29 @@ def test_in_doubt_it_holds_one_pose_and_then_starts_from_where_it_is(spoil, why)
     *_, measured, last = drive(arm, [ONWARD] * 10)
     held = measured if why == robot.STALE else last
     for n in range(10, 20):  # the measured pose sags, and the target must not follow it
-        pose = last @ to_matrix(np.array([0, 0, n - 10.0, 0, 0, 0]))
+        pose = last @ to_matrix(np.array([0, 0, (n - 10) / 2, 0, 0, 0]))
         order = arm.order(*spoil(way(pose, ONWARD, n * TICK_S), sensed(pose)), n * TICK_S)
         assert (order.holding, order.done) == (why, False)
         np.testing.assert_allclose(order.flange, held, atol=1e-9)
     order = arm.order(way(pose, ONWARD, 0.7), sensed(pose), 0.7)
     assert order.holding is None
     assert length_mm(motion_between(pose, order.flange)) < 0.5
+
+
+@pytest.mark.parametrize("holding", [False, True])
+def test_a_wrong_pose_never_becomes_a_target(holding):
+    arm, wrong = Robot(np.eye(4)), to_matrix(np.array([0, 0, 80.0, 0, 0, 0]))
+    last = drive(arm, [ONWARD] * 10)[-1]
+    for n, pose in enumerate([last] * holding + [last @ wrong] * 3 + [last] * 3, 10):
+        onward = way(pose, ONWARD, n * TICK_S) if n > 10 else None
+        order = arm.order(onward, sensed(pose), n * TICK_S)
+        assert length_mm(motion_between(last, order.flange)) < 1
+    assert order.holding is None
+
+
+def test_it_goes_only_so_far():
+    poses = drive(Robot(np.eye(4)), [np.eye(6)[1] * 15] * 300)
+    assert motion_between(HERE, poses[-1])[1] == pytest.approx(robot.MOST_TRAVEL_MM, abs=1)
 
 
 def test_with_no_pose_yet_there_is_no_target_and_once_done_it_stays_done():

@@ -177,9 +177,10 @@ def test_a_mishap_ends_on_a_hold(cell, options, command, monkeypatch, mishap):
 
 
 def test_a_task_that_ends_by_itself_is_a_success(cell, options, command, bundle, monkeypatch):
-    eager = bundle.policy.terms.model_copy(update={"threshold": 0.0})
+    eager = bundle.policy.terms.model_copy(update={"threshold": 1e-6})
     monkeypatch.setattr(bundle.policy, "terms", eager)
     monkeypatch.setattr("sonocue.tracked.hunt._LEAST_TRIES", 0)
+    monkeypatch.setattr("sonocue.tracked.hunt._LOWEST_BAR", 0)
     status, out, _ = command(*options(task="sweep"))
     cell.program.join(30)
     assert (status, json.loads(out)["done"], bool(cell.targets)) == (0, True, True)

@@ -49,12 +49,26 @@ def test_the_way_and_the_cue_lead_back_wherever_the_patient_lies(bundle, aside_m
     np.testing.assert_allclose(*motions, atol=0.01)
 
 
-def hunted(chances, speed_mm_s=0.0):
+@pytest.mark.parametrize("turn_deg", [0, 180])
+def test_a_tracker_that_the_picture_contradicts_is_dropped(bundle, turn_deg):
+    turned = to_matrix(np.array([0, 0, 0, 0, 0, turn_deg]))
+    rig = Rig(SUBJECT, np.eye(4), np.random.default_rng(0), turned)
+    guide = TrackedGuide(bundle, rig)
+    guide.start(SUBJECT.side, "sax_cca")
+    for t in np.arange(40) / 30:
+        pose = SUBJECT.skin.pose(HOME + (8 * t - 6) * np.eye(5)[0])
+        shown = rig.measure(pose).pose @ turned
+        guide.step(SUBJECT.render(shown, t), SUBJECT.size_mm, t)
+    assert [guide.tracking, not guide.trouble, bool(guide.way)] == [not turn_deg] * 3
+
+
+def hunted(chances, speed_mm_s=0.0, obeys=True):
     """Each update's first step and whether it is done, for a policy that asks for no motion."""
-    hunt, still = Hunt(0.9), np.zeros((STEPS, 6))
+    hunt, still, at = Hunt(0.9), np.zeros((STEPS, 6)), np.zeros(6)
     for n, chance in enumerate(chances):
-        pose = to_matrix(np.eye(6)[0] * speed_mm_s * n / 30)
-        yield hunt.steps(Answer(still, still[0], chance), pose, still[0], n / 30)[0], hunt.done
+        step = hunt.steps(Answer(still, still[0], chance), to_matrix(at), still[0], n / 30)[0]
+        at += np.eye(6)[0] * speed_mm_s / 30 + obeys * step / 3
+        yield step, hunt.done
 
 
 def test_a_robot_looks_both_ways_before_it_is_done():
@@ -65,12 +79,12 @@ def test_a_robot_looks_both_ways_before_it_is_done():
 
 
 @pytest.mark.parametrize(
-    ("chances", "speed_mm_s"),
-    [([0.5] * 900, 0), (([0.99] * 12 + [0.1]) * 70, 0), ([0.99] * 900, 3)],
-    ids=["unlikely", "wavering", "moving"],
+    "run",
+    [([0.55] * 600,), (([0.99] * 12 + [0.1]) * 45,), ([0.99] * 600, 3), ([0.99] * 600, 0, False)],
+    ids=["unlikely", "wavering", "moving", "held"],
 )
-def test_it_is_not_done_unless_updates_agree_at_rest(chances, speed_mm_s):
-    assert not any(done for _, done in hunted(chances, speed_mm_s))
+def test_it_is_not_done_unless_updates_agree_at_rest_after_real_tries(run):
+    assert not any(done for _, done in hunted(*run))
 
 
 def test_with_no_pose_it_gives_exactly_the_cues_of_video_alone(bundle):

@@ -54,6 +54,15 @@ def test_a_sweep_is_the_direct_run_and_is_rejoined_before_it_is_followed():
     np.testing.assert_allclose(ways[:, :2], [[0, 12], [-12, 0], [7, 7]], atol=1e-6)
 
 
+@pytest.mark.parametrize("speed_mm_s", [3, 8, 15])
+def test_a_trembling_hands_sweep_is_found_at_any_speed(speed_mm_s):
+    levels = np.arange(0, 45, speed_mm_s / 30)
+    tremor = np.random.default_rng(0).normal(0, [0.3] * 3 + [1] * 3, (len(levels), 6))
+    poses = to_matrix(np.outer(levels, np.eye(6)[1]) + tremor)
+    labels = np.select([levels < 30, levels > 42], [0, 1], 2)
+    assert np.ptp(sweep_in(poses, labels, 0 * labels, 0, 1)[:, 1, 3]) > 40
+
+
 def test_a_chunk_starts_at_the_frame_and_its_velocity_is_its_slope():
     torch.manual_seed(0)
     goals, planes = 10 * torch.randn(50, 6).double(), 0.3 * torch.randn(50, 3).double()
@@ -87,7 +96,7 @@ def test_train_adds_a_policy_that_runs_as_it_did_in_torch(command, scans, bundle
         "train", scans, "--out", out, *options, "--sweep", "sax_cca", "sax_bulb"
     )
     (new,) = written
-    assert (status, "a box will refuse it" in notes) == (0, True)
+    assert (status, "a box will refuse it" in notes, "when to stop" in notes) == (0, True, True)
     assert (new.encoder.model, new.clips) == (bundle.encoder.model, bundle.clips)
     assert new.policy.terms.tasks == bundle.policy.terms.tasks
     assert (new.card.count("## Policy"), new.card.count("## Examiner")) == (1, 1)

@@ -116,6 +116,8 @@ def evaluate(
     else:
         results.print(f"{protocol} protocol, planner {method}, on {study.source}")
         print_figures(figures)
+        if names and not (absolute or conditions):
+            results.print("For absolute poses too, give --absolute a policy trained with them.")
 
 
 def _settings(assignments: list[str], horizon: int | None) -> dict[str, float]:

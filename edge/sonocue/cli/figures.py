@@ -14,10 +14,17 @@ _CONDUCT = {
     "rotation_backtracking": "Backtracking in rotation",
     "chosen_closer": "Chosen frames closer to the ideal plane than the arrival",
 }
+_SHARES = {
+    "success": "Success",
+    "stopped_by_itself": "Of those, stopped there",
+    "succeeded_and_stopped": "Both",
+    "false_arrival": "False stops",
+}
 _RUN = {
     "median_time_to_target_s": "To target, s",
     "median_peak_force_n": "Peak, N",
     "median_jerk_m_s3": "Jerk, m/s³",
+    "most_force_n": "Most of any run, N",
 }
 
 
@@ -51,9 +58,9 @@ def _views(figures: dict[str, Any]) -> Table:
 
 
 def _runs(heading: str, rows: dict[str, Any]) -> Table:
-    table = Table(heading, "Success", "Of those, stopped there", "False stops", box=box.SIMPLE_HEAD)
+    table = Table(heading, *_SHARES.values(), box=box.SIMPLE_HEAD)
     for name, row in rows.items():
-        shares = (_share(row, key) for key in ("success", "stopped_by_itself", "false_arrival"))
+        shares = (_share(row, key) for key in _SHARES)
         table.add_row(name, *shares)
     return table
 

@@ -60,6 +60,7 @@ def robot(
     import numpy as np
 
     from sonocue.bundle.archive import open_bundle
+    from sonocue.bundle.selftest import self_test
     from sonocue.capture.grabber import Grabber
     from sonocue.device.allowed import is_allowed
     from sonocue.scans.recording.tracker import parse_address
@@ -91,6 +92,7 @@ def robot(
     profile = profile or own_profile(state)
     screen = read_profile(profile).trusted(f"The profile {profile}")
     require_devices(grabber, camera)
+    self_test(opened)
 
     with ExitStack() as stack:
         keep = stack.enter_context

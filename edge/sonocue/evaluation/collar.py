@@ -47,7 +47,7 @@ def play(
     video, rig = video or Video(subject), None
     if isinstance(guide, TrackedGuide):
         noise = np.random.default_rng([case.seed, 2])
-        guide.sensors = rig = Rig(subject, to_matrix(noise.normal(0, BED_SD)), noise)
+        guide.attach(rig := Rig(subject, to_matrix(noise.normal(0, BED_SD)), noise))
     pipeline = Pipeline(guide, profile or video.region, None, lambda: video.t)
     guide.start(subject.side, case.target)
     return until_arrived(follow(pipeline, video, start, rng, LIMIT_S, rig))

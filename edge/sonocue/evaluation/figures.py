@@ -120,6 +120,7 @@ def _figures(outcomes: list[Outcome]) -> Figures:
         "success": (sum(outcome.success for outcome in outcomes), len(outcomes)),
         "false_arrival": (sum(false), len(false)),
         "stopped_by_itself": (sum(r.rightly for r in good), len(good)),
+        "succeeded_and_stopped": (sum(r.rightly for r in good), len(runs)),
         "reversals": (sum(c.reversals for c in conduct), sum(c.changes for c in conduct)),
         "wrong_direction": (
             sum(c.wrong_directions for c in conduct),

@@ -36,6 +36,7 @@ _SETTLING_S = 0.3  # the verdict on a stop is for where the arm comes to rest
 class Condition:
     bed: tuple[float, ...] = (0.0,) * 6  # a motion from where patients lay in training
     mounting: tuple[float, ...] = (0.0, 0.0, 160.0, 0.0, 0.0, 45.0)  # from flange to probe
+    error: tuple[float, ...] = (0.0,) * 6  # in the calibration of that mounting
     camera: bool = True
     force: bool = True
 
@@ -45,7 +46,9 @@ _MOVED = Condition(bed=(250.0, -400.0, 80.0, 15.0, -10.0, 90.0))
 CONDITIONS = {
     NOMINAL: Condition(),
     "moved": _MOVED,
-    "second-robot": Condition(mounting=(70.0, -25.0, 110.0, 10.0, 60.0, -100.0)),
+    "second-robot": Condition(
+        mounting=(70.0, -25.0, 110.0, 10.0, 60.0, -100.0), error=(0.6, -0.6, 0.5, 0.6, 0.5, -0.6)
+    ),
     "no-camera": Condition(camera=False),
     "no-force": Condition(force=False),
     ABSOLUTE: Condition(),
@@ -84,13 +87,10 @@ def by_robot(
 ) -> Outcome:
     subject, rng = case.subject, np.random.default_rng(case.seed)
     bed = to_matrix(np.array(condition.bed)) @ to_matrix(rng.normal(0, BED_SD))
-    mounting, rig, video = (
-        to_matrix(np.array(condition.mounting)),
-        Rig(subject, bed, rng),
-        Video(subject),
-    )
-    arm, robot = Arm(subject, start, bed, mounting), Robot(mounting)
-    guide.sensors = _Ablated(rig, condition)
+    mounting, error = to_matrix(np.array([condition.mounting, condition.error]))
+    rig, video = Rig(subject, bed, rng, error), Video(subject)
+    arm, robot = Arm(subject, start, bed, mounting), Robot(mounting @ error)
+    guide.attach(_Ablated(rig, condition))
     pipeline = Pipeline(guide, video.region, None, lambda: video.t)
     guide.start(subject.side, task)
     poses, forces_n, stopped = list[Floats](), [], False

@@ -99,7 +99,11 @@ class Study:
         ]
 
     def _tracked(self, condition: str) -> TrackedGuide:
-        return _tracked(self.absolute if robot.ABSOLUTE in condition else self.bundle)
+        guide = _guide(
+            self.absolute if robot.ABSOLUTE in condition else self.bundle, Method(TRACKED)
+        )
+        assert isinstance(guide, TrackedGuide)
+        return guide
 
     def film(self, method: Method, number: int) -> list[Still]:
         """An episode again, as pictures."""
@@ -119,8 +123,3 @@ class Study:
 @cache
 def _guide(bundle: Path | None, method: Method) -> Guide:
     return method.guide(_open_once(bundle))
-
-
-@cache
-def _tracked(bundle: Path | None) -> TrackedGuide:
-    return TrackedGuide(_open_once(bundle))

@@ -37,7 +37,9 @@ def tracked_checks(tracked: TrackedMode | str | None) -> list[Check]:
         return [_check("tracker", "Tracker", "", "Video only", tracked)]
     sensors, rig = tracked.sensors, tracked.sensors.rig
     source = f"{rig.device} at {rig.address}"
-    checks = [_check("tracker", "Tracker", source, "Video only", sensors.trouble)]
+    checks = [
+        _check("tracker", "Tracker", source, "Video only", tracked.guide.trouble or sensors.trouble)
+    ]
     if rig.force_device:
         use = "In use" if sensors.load else "Arriving, and unused until the probe is weighed"
         checks.append(_check("force", "Force sensor", use, "None", sensors.tracker.force_trouble))

@@ -109,8 +109,8 @@ class Bench:
             if order.done:
                 outcome.done, outcome.ended = True, "The task has ended by itself."
                 return
-            if now > deadline:
-                outcome.ended = "The task did not end within --most-s."
+            if self._guide.trouble or now > deadline:
+                outcome.ended = self._guide.trouble or "The task did not end within --most-s."
                 return
             if order.flange is not None:
                 if sensed and not order.holding and following.stuck(sensed.newest, order.flange):

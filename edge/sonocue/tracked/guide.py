@@ -17,10 +17,13 @@ from sonocue.guide import Guide
 from sonocue.tracked.hunt import Hunt
 from sonocue.tracked.policy import HISTORY, LIFTED_S, Glimpse, look_of, thumbnail_of
 from sonocue.tracked.sensed import Sensed, Sensors
+from sonocue.tracked.witness import Witness
 
 NO_POLICY = "This model has no policy for tracked mode: ask a maintainer for one that has."
 _APART_MM = 1.5  # between the glimpses that are kept
 _OLDEST_S = 20.0  # by then the patient may have shifted
+_JUMP_MM = 10.0  # from one frame to the next is the tracker's reference being knocked
+_AT_THRESHOLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,31 @@ class TrackedGuide(Guide):
     def __init__(self, bundle: Bundle, sensors: Sensors | None = None) -> None:
         if bundle.policy is None:
             raise InputError(NO_POLICY)
-        self._policy, self.sensors = bundle.policy, sensors
-        self.terms = self._policy.terms
+        self._policy, self.terms = bundle.policy, bundle.policy.terms
         self._history: deque[tuple[float, Glimpse]] = deque(maxlen=HISTORY - 1)
         self._anchor: Floats = np.eye(4)
         self._seen_at, self._side = -math.inf, 0
         self._task: str | None = None
         self.tracking = False
         super().__init__(bundle)
+        self.attach(sensors)
+
+    def attach(self, sensors: Sensors | None) -> None:
+        """Use these from now on, whatever was held against any others."""
+        self._sensors, self._witness = sensors, Witness(self.bundle.manifest.canvas)
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the sensors are no longer believed."""
+        return self._witness.trouble
 
     def start(
         self, side: str, target: str, *, saved: Clip | None = None, patient: bool = False
     ) -> None:
-        """`target` may be any of the policy's tasks. The way back to a saved view is by video."""
+        """`target` may be any of the policy's tasks. The way back to a saved view is by video.
+
+        What was seen since first contact is kept, unless the side changes.
+        """
         view = self.terms.tasks.get(target, target)
         super().start(side, view, saved=saved, patient=patient)
         self._task = None if saved else target
@@ -65,12 +80,18 @@ class TrackedGuide(Guide):
         self._before: Floats | None = None
 
     def _refined(self, seen: Sighting | None, encoding: Encoding, t: float) -> Sighting | None:
-        sensed = self.sensors.at(t) if self.sensors and self._task else None
-        self.tracking, before = sensed is not None, self._before
+        sensed = self._sensors.at(t) if self._sensors and self._task else None
+        if sensed and self.look:
+            self._witness.see(self.look.canvas, sensed.pose, t)
+        self.tracking, before = sensed is not None and not self.trouble, self._before
         self.way = self._before = None
-        if seen is None or sensed is None or self._task is None:
+        if seen is None or sensed is None or self._task is None or self.trouble:
+            self._hunt.interrupt()
             return seen
 
+        moved = None if before is None else motion_between(before, sensed.pose)
+        if moved is not None and length_mm(moved) > _JUMP_MM:
+            moved, self._seen_at = None, -math.inf
         history = self._glimpsed(sensed, encoding, t)
         answer = self._policy.update(history, self._anchor, sensed, self._side, self._task)
         if not np.isfinite(answer.steps).all():
@@ -79,10 +100,15 @@ class TrackedGuide(Guide):
         steps = self._hunt.steps(answer, sensed.pose, start, t)
         poses = sensed.pose @ to_matrix(np.vstack([start, steps]))
         self.way, self._before = Way(t, poses, self._hunt.done), sensed.pose
-        moved = None if before is None else motion_between(before, sensed.pose)
         # The policy gives one answer, and the atlas's votes show what else is possible.
         votes, weights = np.vstack([answer.remaining, seen.votes]), np.append(1, seen.weights) / 2
-        return Sighting(votes, weights, answer.chance, moved)
+        return Sighting(votes, weights, self._on_target(answer.chance), moved)
+
+    def _on_target(self, chance: float) -> float:
+        """The odds are scaled so that a policy which had to be surer to stop is so to arrive."""
+        threshold = self.terms.threshold
+        scale = _AT_THRESHOLD / (1 - _AT_THRESHOLD) * (1 - threshold) / threshold
+        return scale * chance / (scale * chance + 1 - chance)
 
     def _glimpsed(self, sensed: Sensed, encoding: Encoding, t: float) -> list[Glimpse]:
         """The history since first contact, ending with this frame."""

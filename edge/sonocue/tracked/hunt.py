@@ -17,6 +17,8 @@ _RESTING_MM, _RESTING_S = 0.8, 0.6
 _AGREEING = 4  # consecutive updates, as well as that time
 _LEAST_TRIES = 2
 _EASING, _MOST_EASING = 0.03, 0.3  # of the threshold, for each further try that finds no better
+_LOWEST_BAR = 0.5
+_LONGEST_GAP_S = 0.3  # between updates; more is time that nobody watched
 _TRY_S = 0.5
 _FIRST_MM, _FURTHER_MM, _FURTHEST_MM = 3.0, 0.4, 6.0
 # Each is tried both ways: a sweep, a turn, the two together, a fan about the artery, and a slide.
@@ -31,26 +33,39 @@ class Hunt:
         """`threshold` is the termination head's."""
         self.done, self._threshold = False, threshold
         self._rest: Floats | None = None
-        self._rested_at = self._until = -math.inf
-        self._velocity, self._tries, self._agreed = np.zeros(6), 0, 0
+        self._rested_at = self._until = self._t = -math.inf
+        self._velocity, self._asked, self._made, self._agreed = np.zeros(6), 0, 0, 0
+        self._tried_from: Floats | None = None
+
+    def interrupt(self) -> None:
+        self._agreed = 0
 
     def steps(self, answer: Answer, pose: Floats, start: Floats, t: float) -> Floats:
         """The policy's steps, or a try in their place. `start` is where they begin."""
-        further = self._tries - _LEAST_TRIES
-        bar = self._threshold - min(_EASING * max(further, 0), _MOST_EASING)
+        if self._rest is not None:
+            self._rested_at += max(t - self._t - _LONGEST_GAP_S, 0)
+        if self._tried_from is not None and _apart(self._tried_from, pose):
+            self._tried_from, self._made = None, self._made + 1  # a robot that holds makes none
+        further, self._t = self._made - _LEAST_TRIES, t
+        bar = max(self._threshold - min(_EASING * further, _MOST_EASING), _LOWEST_BAR)
         self._agreed = self._agreed + 1 if further >= 0 and answer.chance >= bar else 0
-        moved = self._rest is None or length_mm(motion_between(self._rest, pose)) > _RESTING_MM
+        moved = self._rest is None or _apart(self._rest, pose)
         if moved or t < self._until or self._agreed == 1:
             self._rest, self._rested_at = pose, t
         rested = t - self._rested_at >= _RESTING_S
         self.done = rested and self._agreed >= _AGREEING
         if rested and not self._agreed:
-            kind, back = divmod(self._tries, 2)
-            reach_mm = min(_FIRST_MM + _FURTHER_MM * self._tries, _FURTHEST_MM)
+            kind, back = divmod(self._asked, 2)
+            reach_mm = min(_FIRST_MM + _FURTHER_MM * self._asked, _FURTHEST_MM)
             way = (-1) ** back * reach_mm * _TRIES[kind % len(_TRIES)] / COMMON_SCALE
-            self._velocity, self._until, self._tries = way / _TRY_S, t + _TRY_S, self._tries + 1
+            self._velocity, self._until, self._asked = way / _TRY_S, t + _TRY_S, self._asked + 1
+            self._tried_from = pose
         if t >= self._until:
             return answer.steps
         tried = start + np.outer(STEP_S * np.arange(1, STEPS + 1), self._velocity)
         tried[:, 2] = answer.steps[:, 2]  # the pressure is still the policy's
         return np.asarray(tried)
+
+
+def _apart(one: Floats, other: Floats) -> bool:
+    return bool(length_mm(motion_between(one, other)) > _RESTING_MM)

@@ -34,7 +34,7 @@ class TrackedMode:
         if not self._sensing:
             return None
         force = self.sensors.load is not None and not self.sensors.tracker.force_trouble
-        return Tracking(self.sensors.trouble, force)
+        return Tracking(self.guide.trouble or self.sensors.trouble, force)
 
     def at(self, t: float) -> Sensed | None:
         return self.sensors.at(t) if self._sensing else None

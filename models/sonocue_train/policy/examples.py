@@ -15,6 +15,7 @@ from torch import Tensor
 from sonocue.arrays import Floats, Image, Ints
 from sonocue.bundle.manifest import Manifest
 from sonocue.encoder.onnx import OnnxEncoder
+from sonocue.errors import InputError
 from sonocue.geometry import length_mm, motion_between
 from sonocue.scans.extras import read_forces, read_photographs
 from sonocue.scans.format import UNLABELLED, read_scan
@@ -68,6 +69,8 @@ def gather(
     for scan in progress.track(map_numbers(job, count, None), count, description="Encoding scans"):
         for name, column in vars(scan).items() if scan else ():
             columns[name].append(column)
+    if not columns:
+        raise InputError(f"No scan has {HISTORY} frames on the skin: record longer ones.")
     out.mkdir()
     while columns:
         name, pieces = columns.popitem()

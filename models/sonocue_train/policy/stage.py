@@ -25,6 +25,7 @@ from sonocue_train.work import Work, once
 
 _VALIDATION_BATCHES = 40
 _LEAST_PRECISION = 0.97  # of the held-out frames that it would stop on
+_LEAST_RECALL = 0.3
 _THRESHOLDS = np.linspace(0.5, 0.99, 50)
 _NEAR_MM = 10.0
 
@@ -53,15 +54,18 @@ def train_policy(
     )
     make = partial(gather, split, manifest, encoder, sweep, progress=progress)
     examples = Examples.open(once(work.next("examples", sweep), make))
-    taught = np.isfinite(examples.goals[~examples.held_out, :, 0]).any(axis=0)
-    if not taught.all():
-        raise InputError(
-            f"No training scan demonstrates {list(tasks)[taught.argmin()]}: record it, with the "
-            "probe on the skin throughout, and mark its views."
-        )
-
     ends = [protocol.view_index(view) for view in tasks.values()]
-    runs = partial(Runs, examples, ends, recipe.anchored)
+    runs, training = partial(Runs, examples, ends, recipe.anchored), ~examples.held_out
+    for number, side in enumerate(protocol.sides):
+        taught = np.isfinite(examples.goals[training & (examples.side == number), :, 0]).any(axis=0)
+        if not taught.all():
+            raise InputError(
+                f"No training scan of the {side} side demonstrates {list(tasks)[taught.argmin()]}: "
+                "record it, with the probe on the skin throughout, and mark its views."
+            )
+    if not len(runs(True).starts):
+        raise InputError("The held-out scans are too short to check a policy: record longer ones.")
+
     torch.manual_seed(0)
     policy = FlowPolicy(len(protocol.labels), len(protocol.sides), ends).to(cluster.device())
     steps = recipe.policy_steps
@@ -79,19 +83,25 @@ def train_policy(
     terms = Terms(
         tasks=tasks,
         threshold=figures["threshold"],
-        camera=bool(examples.thumbnails.any()),
-        force=bool(np.isfinite(examples.forces_n).any()),
+        camera=bool(examples.thumbnails.any(axis=(1, 2))[training].any()),
+        force=bool(np.isfinite(examples.forces_n[training]).any()),
         anchored=recipe.anchored,
     )
     return _exported(policy, runs(False), terms), examples, figures
 
 
+def policy_cautions(figures: dict[str, float]) -> list[str]:
+    if figures["precision"] >= _LEAST_PRECISION and figures["recall"] >= _LEAST_RECALL:
+        return []
+    return [
+        f"The policy cannot tell when to stop: it passes {figures['recall']:.0%} of the held-out "
+        f"frames that show the view, and {figures['precision']:.0%} of those that it passes do. "
+        "Do not use tracked mode until it has had more scans or more --policy-steps."
+    ]
+
+
 @torch.no_grad()
 def _validated(policy: FlowPolicy, runs: Runs) -> dict[str, float]:
-    if not len(runs.starts):
-        raise InputError(
-            "The held-out scans are too short to check a policy on: record longer ones."
-        )
     rows = []
     for batch in map(runs, range(_VALIDATION_BATCHES)):
         condition, goals = condition_of(policy, batch), batch.goals * torch.tensor(COMMON_SCALE)
@@ -105,7 +115,7 @@ def _validated(policy: FlowPolicy, runs: Runs) -> dict[str, float]:
     return {
         "threshold": round(_THRESHOLDS[best], 2),
         "precision": precisions[best],
-        "recall": stops[best, over == 1].mean(),
+        "recall": stops[best, over == 1].sum() / max((over == 1).sum(), 1),
         "miss_mm": float(np.median(miss_mm[distance_mm < _NEAR_MM])),
     }
 

@@ -4,6 +4,8 @@ A hand that hunts for a view does not show the way there as it goes, but has sho
 So each frame's chunk leads to where the hand found the view, along the skin that it travelled on.
 """
 
+import math
+
 import numpy as np
 from numpy.polynomial import polynomial
 
@@ -14,7 +16,8 @@ from sonocue_train.goals import middle
 _DEGREES = (3, 3)
 _SPAN_MM = 40.0
 _MOST_WINDING = 1.5  # of a sweep: its length over the distance between its ends
-_LEAST_SWEEP_MM = 10.0
+_LEAST_SWEEP_MM, _STRIDE_MM = 10.0, 4.0
+_HALF_PROBE_MM = 19.0
 _AHEAD_MM = 12.0
 _ASIDE_MM = 4.0  # further from a sweep's path than this, getting back to it comes first
 
@@ -36,7 +39,7 @@ def skin_planes(poses: Floats) -> Floats:
 
 def sweep_in(poses: Floats, labels: Ints, takes: Ints, start: int, end: int) -> Floats | None:
     """The poses of the longest direct run from one view to the other, if there is one."""
-    travelled_mm = np.cumsum([0, *length_mm(motion_between(poses[:-1], poses[1:]))])
+    travelled_mm = _travelled_mm(poses)
     starts, best, best_mm = np.flatnonzero(labels == start), None, _LEAST_SWEEP_MM
     for last in np.flatnonzero((labels[1:] == end) & (labels[:-1] != end)) + 1:
         firsts = starts[(starts < last) & (takes[starts] == takes[last])]
@@ -49,11 +52,9 @@ def sweep_in(poses: Floats, labels: Ints, takes: Ints, start: int, end: int) -> 
 
 def along(path: Floats, poses: Floats, to_end: Floats) -> Floats:
     """From each pose to a point further along the path, or at last by `to_end` to its view."""
-    places_mm = np.cumsum([0, *np.linalg.norm(np.diff(path[:, :3, 3], axis=0), axis=1)])
     course = path[-1, :3, 3] - path[0, :3, 3]
     course /= np.linalg.norm(course)
-    here_mm = (poses[:, :3, 3] - path[0, :3, 3]) @ course
-    here_mm *= places_mm[-1] / ((path[-1, :3, 3] - path[0, :3, 3]) @ course)
+    places_mm, here_mm = path[:, :3, 3] @ course, poses[:, :3, 3] @ course
 
     def towards(at_mm: Floats) -> Floats:
         return motion_between(poses, path[np.abs(places_mm - at_mm[:, None]).argmin(axis=1)])
@@ -64,3 +65,13 @@ def along(path: Floats, poses: Floats, to_end: Floats) -> Floats:
     rejoin[:, 3:5] = 0  # any tilt will do
     ahead_mm = here_mm + _AHEAD_MM / (1 + (length_mm(rejoin) / _ASIDE_MM) ** 4)
     return np.where((ahead_mm >= places_mm[-1])[:, None], to_end, towards(ahead_mm))
+
+
+def _travelled_mm(poses: Floats) -> Floats:
+    """In strides, because a slow hand's tremor adds up to more than its journey."""
+    points = np.hstack([poses[:, :3, 3], _HALF_PROBE_MM * poses[:, :3, 0]]).tolist()
+    travelled_mm, last = np.zeros(len(points)), points[0]
+    for row, point in enumerate(points):
+        if (stride_mm := math.dist(last, point)) >= _STRIDE_MM:
+            travelled_mm[row], last = stride_mm, point
+    return travelled_mm.cumsum()
