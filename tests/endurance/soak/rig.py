@@ -51,11 +51,19 @@ class Rig:
 
     @contextmanager
     def running(self):
-        command = [sys.executable, "-m", f"{__package__}.service", self._folder, "run"]
+        with self.serving(f"{__package__}.service"), open_page(self.local_url) as socket:
+            self.tablet = Tablet(socket)
+            self._claim()
+            yield
+
+    @contextmanager
+    def serving(self, module):
+        command = [sys.executable, "-m", module, self._folder, "run"]
         command += ["--state", self._home.folder, "--collar", self.collar.port, "--port", "0"]
         command += ["--https-port", "0", "--listen", "127.0.0.1"]
         places = {"TMPDIR": self.disk, "NUMBA_CACHE_DIR": self.kernels}
         env = os.environ | places | {"PYTHONFAULTHANDLER": "1", "PYTHONUNBUFFERED": "1"}
+        self.started_at = time.monotonic()
         with self.log.open("w") as log:
             self.service = subprocess.Popen(command, stdout=log, stderr=log, env=env)
         try:
@@ -64,12 +72,8 @@ class Rig:
             self.local_url, url = found.groups()
             trust = ssl.create_default_context(cafile=self._home.certificate)
             trust.check_hostname = False
-            with (
-                httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=300) as self._api,
-                open_page(self.local_url) as socket,
-            ):
-                self.tablet = Tablet(socket)
-                self._claim()
+            self._api = httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=300)
+            with self._api:
                 yield
             self.service.terminate()
             if status := self.service.wait(20):
