@@ -23,7 +23,6 @@ NO_POLICY = "This model has no policy for tracked mode: ask a maintainer for one
 _APART_MM = 1.5  # between the glimpses that are kept
 _OLDEST_S = 20.0  # by then the patient may have shifted
 _JUMP_MM = 10.0  # from one frame to the next is the tracker's reference being knocked
-_AT_THRESHOLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -102,13 +101,8 @@ class TrackedGuide(Guide):
         self.way, self._before = Way(t, poses, self._hunt.done), sensed.pose
         # The policy gives one answer, and the atlas's votes show what else is possible.
         votes, weights = np.vstack([answer.remaining, seen.votes]), np.append(1, seen.weights) / 2
-        return Sighting(votes, weights, self._on_target(answer.chance), moved)
-
-    def _on_target(self, chance: float) -> float:
-        """The odds are scaled so that a policy which had to be surer to stop is so to arrive."""
-        threshold = self.terms.threshold
-        scale = _AT_THRESHOLD / (1 - _AT_THRESHOLD) * (1 - threshold) / threshold
-        return scale * chance / (scale * chance + 1 - chance)
+        # A person cannot look round as a robot does, so the encoder must agree on an arrival too.
+        return Sighting(votes, weights, min(answer.chance, seen.on_target), moved)
 
     def _glimpsed(self, sensed: Sensed, encoding: Encoding, t: float) -> list[Glimpse]:
         """The history since first contact, ending with this frame."""
