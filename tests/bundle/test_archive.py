@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 from bundles import demo_member, write_members
 
 from sonocue.bundle.archive import DEMO_BUNDLE, open_bundle
+from sonocue.bundle.members import parse_manifest
 from sonocue.device.allowed import is_allowed
 from sonocue.errors import InputError
 
@@ -48,11 +50,13 @@ def test_a_missing_or_cut_file_is_refused(tmp_path):
         open_bundle(tmp_path / "bundle")
 
 
-def test_the_demo_stays_allowed_where_it_was_before_it_had_clips(bundle, tmp_path):
+def test_a_permission_from_before_clips_holds_for_its_model_and_no_later_one(bundle, tmp_path):
     released = "2259155b92f3d83902e3dcad1e15f5307d240721d05375a6f72cd6e3a450b9eb"
     (tmp_path / "allowed.json").write_text(json.dumps({"format": 1, "bundles": [released]}))
-    assert bundle.clips
-    assert is_allowed(tmp_path, bundle.manifest)
+    earlier = parse_manifest(Path(__file__).with_name("serial-4.json").read_bytes())
+    assert "clips.npz" in earlier.members
+    assert is_allowed(tmp_path, earlier)
+    assert not is_allowed(tmp_path, bundle.manifest)
 
 
 def test_a_bundle_from_before_there_were_clips_still_opens(bundle, tmp_path):
