@@ -31,6 +31,14 @@ class MappedIndex(Index):
         )
         self.view(self._file)
 
+    def search(self, *query: Any, **options: Any) -> Any:
+        try:
+            return super().search(*query, **options)
+        except RuntimeError as error:
+            if "terminated" in str(error):  # which is how usearch passes on Ctrl-C and SIGTERM
+                raise KeyboardInterrupt from error
+            raise
+
     def get(self, *keys_and_type: Any) -> Any:
         return self._keyed.get(*keys_and_type)
 

@@ -31,7 +31,7 @@ class Way:
 
     t: float
     poses: Floats  # (STEPS + 1, 4, 4), STEP_S apart
-    done: bool  # the termination head has agreed for long enough
+    done: bool  # the hunt is over, and the termination head agrees
 
 
 class TrackedGuide(Guide):
