@@ -2,7 +2,15 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sonocue.geometry import compress, expand, length_mm, motion_between, to_matrix, to_motion
+from sonocue.geometry import (
+    compress,
+    expand,
+    length_mm,
+    motion_between,
+    to_matrix,
+    to_motion,
+    travel_mm,
+)
 
 motions = st.lists(st.floats(-100, 100), min_size=6, max_size=6).map(np.array)
 quick = settings(max_examples=60, derandomize=True, deadline=None)
@@ -34,3 +42,9 @@ def test_a_quarter_turn_about_the_beam_brings_the_marker_to_where_y_was():
 
 def test_three_degrees_count_as_one_millimetre():
     np.testing.assert_allclose(length_mm(np.array([[3, 0, 0, 0, 12, 0]])), [5])
+
+
+def test_travel_counts_turns_and_the_way_back():
+    path = to_matrix(np.array([[0, 0, 0, 0, 0, 0], [3, 0, 0, 0, 12, 0], [0, 0, 0, 0, 0, 0]]))
+    np.testing.assert_allclose(travel_mm(path), [0, 5, 10])
+    assert travel_mm(path[:1]).tolist() == [0]

@@ -43,6 +43,16 @@ def length_mm(motion: Floats) -> Floats:
     return np.asarray(np.linalg.norm(motion * COMMON_SCALE, axis=-1))
 
 
+def distance_mm(start: Floats, end: Floats) -> Floats:
+    """Between poses, with turns counted as shifts."""
+    return length_mm(motion_between(start, end))
+
+
+def travel_mm(poses: Floats) -> Floats:
+    """How far a path has come at each of its poses, from 0 at the first."""
+    return np.cumsum([0, *distance_mm(poses[:-1], poses[1:])])
+
+
 def compress(motion: Floats) -> Floats:
     """A scale on which estimates err about equally: linear when small, logarithmic when large."""
     return np.asarray(np.arcsinh(motion * (COMMON_SCALE / KNEE_MM)))
