@@ -103,12 +103,12 @@ def _on_axes(motion: Floats) -> Floats:
 @kernel
 def _after(particles: Floats, paces: Floats, moved: Floats) -> Floats:
     """Turning the probe also turns the axes along which the rest is measured."""
-    after = particles - paces.reshape(-1, 1) * moved
+    after: Floats = particles - paces.reshape(-1, 1) * moved
     for n in range(len(after)):
         turn, x, y = paces[n] * moved[4] * _TURN_RADIANS, after[n, 0], after[n, 1]
         after[n, 0] = math.cos(turn) * x + math.sin(turn) * y
         after[n, 1] = math.cos(turn) * y - math.sin(turn) * x
-    return np.asarray(after)
+    return after
 
 
 @kernel
@@ -138,5 +138,13 @@ def _likelihoods(
 @kernel
 def _resample(weights: Floats, count: int, offset: float) -> Ints:
     """Evenly spaced draws, which lose less variety than independent ones."""
-    edges = np.cumsum(weights)
-    return np.asarray(np.searchsorted(edges, (np.arange(count) + offset) * (edges[-1] / count)))
+    total = 0.0
+    for weight in weights:
+        total += weight
+    drawn, at, edge = np.empty(count, np.int64), 0, float(weights[0])
+    for n in range(count):
+        while edge < (n + offset) * (total / count) and at < len(weights) - 1:
+            at += 1
+            edge += weights[at]
+        drawn[n] = at
+    return drawn
