@@ -12,7 +12,7 @@ from serial import SerialTimeoutException
 from sonocue_collar import ports
 from sonocue_collar.firmware import protocol
 from sonocue_collar.firmware.settings import Settings
-from sonocue_collar.session import MAX_AGE_S, Order, Session
+from sonocue_collar.session import SEND_WITHIN_S, Order, Session
 from sonocue_collar.status import CollarError, Condition, Status
 
 _SEARCH_EVERY_S = 0.25
@@ -44,7 +44,7 @@ class Link:
     def show(self, state: str, cue: tuple[str, int, int] | None = None) -> None:
         """Show `state` for the next 500 ms. `guiding` takes a cue, which is (axis, sign, size)."""
         with self._changed:
-            self._newest = self._ask(protocol.spell_show(state, cue), MAX_AGE_S)
+            self._newest = self._ask(protocol.spell_show(state, cue), SEND_WITHIN_S)
 
     @property
     def status(self) -> Status:
@@ -87,7 +87,7 @@ class Link:
         self._insist(protocol.SELFTEST)
 
     def close(self) -> None:
-        self.wait(MAX_AGE_S)  # the last message is usually a withdrawal
+        self.wait(SEND_WITHIN_S)  # the last message is usually a withdrawal
         with self._changed:
             self._rouse()
             self._closed.set()

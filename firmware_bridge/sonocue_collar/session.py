@@ -13,7 +13,9 @@ from sonocue_collar.status import Condition
 
 REPLY_TIMEOUT_S = 0.1  # also how often an idle host asks after the button
 # Longer than a lost reply holds up the line, so a withdrawal outlasts the wait.
-MAX_AGE_S = 0.25
+SEND_WITHIN_S = 0.25
+# A press made during a longer silence was not an answer to what is showing now.
+_OLDEST_PRESS_MS = 3000
 
 
 @dataclass
@@ -46,9 +48,9 @@ class Session:
         """The collar's last report, for as long as it is answering."""
         return self._last if self.condition in (Condition.READY, Condition.NOT_MOUNTED) else None
 
-    def ask(self, text: bytes, now_s: float, patience_s: float = MAX_AGE_S) -> Order:
+    def ask(self, text: bytes, now_s: float, patience_s: float = SEND_WITHIN_S) -> Order:
         send_by_s = now_s + patience_s
-        order = Order(text, send_by_s, send_by_s - MAX_AGE_S + protocol.EXPIRY_MS / 1000)
+        order = Order(text, send_by_s, send_by_s - SEND_WITHIN_S + protocol.EXPIRY_MS / 1000)
         self._orders[text.split()[0]] = order
         return order
 
@@ -100,7 +102,8 @@ class Session:
         if self._last and self._last.boot == report.boot:
             if report.clock_ms < self._last.clock_ms:
                 return  # from before the sequence numbers wrapped
-            self._count_presses(self._last, report)
+            if report.clock_ms - self._last.clock_ms <= _OLDEST_PRESS_MS:
+                self._count_presses(self._last, report)
         # The collar read its clock before now, so any delay makes a deadline earlier, never later.
         self._last, self._clock_offset_s = report, report.clock_ms / 1000 - now_s
         self._in_flight, self.unanswered = False, 0

@@ -133,6 +133,15 @@ def test_presses_survive_lost_replies_and_a_reopened_port_but_not_a_reboot(pair)
     assert list(pair.host.presses) == ["short", "long"]
 
 
+def test_a_press_made_during_a_long_outage_does_not_act_when_it_ends(pair):
+    pair.host.hang_up("absent")
+    pair.collar.press("short")
+    pair.answer(pair.send(after_ms=5000))
+    pair.collar.press("long")
+    pair.answer(pair.send(after_ms=101))
+    assert list(pair.host.presses) == ["long"]
+
+
 def test_presses_from_before_the_host_started_are_not_acted_on(pair):
     pair.collar.press("long")
     pair.host = Session()
