@@ -6,7 +6,7 @@ from sonocue.snapshot import LessonStep
 SIZE = 2
 
 _CUES = {
-    Axis.SLIDE: "A steady white arc: move the whole probe towards it. Wider means further.",
+    Axis.SLIDE: "A steady white arc: move the whole probe towards it. Wider means faster.",
     Axis.SWEEP: "A steady white arc at the side: move the whole probe towards it.",
     Axis.FAN: "A pulsing blue arc: keep the probe's face in place, and lean the cable end to it.",
     Axis.ROCK: "A pulsing blue arc at one end: keep the face in place, and lean towards it.",
