@@ -83,7 +83,7 @@ def learn(
         raise InputError(f"--box {stray[0]} has no recording to go with it: add --{stray[0]}.")
     if file is None:
         file = own_profile(state)
-        file.parent.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
     require_new(file, force)
 
     with Footage(grabber) as footage:
