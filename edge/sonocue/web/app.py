@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from fastapi import APIRouter, FastAPI, Request, Response, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.requests import HTTPConnection
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from sonocue import errors
@@ -34,6 +35,19 @@ _STATUSES: dict[type[Exception], int] = {
 def create_app(station: Station) -> FastAPI:
     """The operator's page alone, for loopback."""
     return assemble(lambda _: station)
+
+
+def create_tool_app(page: str, router: APIRouter) -> FastAPI:
+    """A command's own page, such as "/record/", for loopback. No station is behind it."""
+
+    def no_station(_: HTTPConnection) -> NoReturn:
+        raise errors.NotFoundError(f"This command gives no guidance: open {page}.")
+
+    @router.get("/")
+    def home() -> RedirectResponse:
+        return RedirectResponse(page)
+
+    return assemble(no_station, router)
 
 
 def assemble(station_for: Callable[[HTTPConnection], Station], *more: APIRouter) -> FastAPI:

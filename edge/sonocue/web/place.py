@@ -1,19 +1,17 @@
 """The page on which landmarks are marked. It is for loopback alone, and keeps nothing."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import cv2
 import numpy as np
 from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from sonocue.arrays import Image
-from sonocue.errors import NotFoundError
 from sonocue.tracked.placement import Pixels, Placer
 from sonocue.tracked.rgbd import DepthFrame
-from sonocue.web.app import assemble
+from sonocue.web.app import create_tool_app
 
 # A usual linear probe's face, 50 by 12 mm, and then a point beyond its marker.
 _DRAWN_MM = np.array([[25, 6], [-25, 6], [-25, -6], [25, -6], [31, 0]])
@@ -32,10 +30,6 @@ def create_place_app(
 ) -> FastAPI:
     router, lens = APIRouter(), frame.intrinsics
     jpeg = cv2.imencode(".jpg", picture)[1].tobytes()
-
-    @router.get("/")
-    def home() -> RedirectResponse:
-        return RedirectResponse("/place/")
 
     @router.get("/placement")
     def setup() -> dict[str, Any]:
@@ -64,8 +58,4 @@ def create_place_app(
         preview(marked)  # which refuses what gives no pose
         accept(marked.landmarks)
 
-    return assemble(_no_station, router)
-
-
-def _no_station(_: object) -> NoReturn:
-    raise NotFoundError("This page only places the probe, and gives no guidance: open /place/.")
+    return create_tool_app("/place/", router)

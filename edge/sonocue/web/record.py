@@ -1,15 +1,13 @@
 """The page on which an expert marks views while recording. It is for loopback alone."""
 
-from typing import Any, NoReturn
+from typing import Any
 
 from fastapi import APIRouter, FastAPI
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
-from sonocue.errors import NotFoundError
 from sonocue.exam.protocol import NO_VIEW
 from sonocue.scans.recording.recorder import Recorder
-from sonocue.web.app import assemble
+from sonocue.web.app import create_tool_app
 
 
 class Mark(BaseModel):
@@ -19,10 +17,6 @@ class Mark(BaseModel):
 def create_record_app(recorder: Recorder) -> FastAPI:
     router, setup = APIRouter(), recorder.setup
     titles = setup.protocol.views | {NO_VIEW: "None of the views"}
-
-    @router.get("/")
-    def home() -> RedirectResponse:
-        return RedirectResponse("/record/")
 
     @router.get("/recording")
     def status() -> dict[str, Any]:
@@ -44,8 +38,4 @@ def create_record_app(recorder: Recorder) -> FastAPI:
     router.post("/recording/undo", status_code=204)(recorder.undo)
     router.post("/recording/weigh", status_code=204)(recorder.weigh)
     router.post("/recording/stop", status_code=204)(recorder.stop)
-    return assemble(_no_station, router)
-
-
-def _no_station(_: object) -> NoReturn:
-    raise NotFoundError("The box is recording, and gives no guidance: open /record/.")
+    return create_tool_app("/record/", router)
