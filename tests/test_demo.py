@@ -1,7 +1,6 @@
 """The live demo, as a visitor sees it."""
 
 import datetime
-import math
 import threading
 
 import numpy as np
@@ -31,12 +30,15 @@ def play(demo, until, *requests):
         demo.ask(request)
     limit = demo.t + 30
     demo.step(demo.t + FRAME_S)
-    demo.run_live(lambda: demo.t < limit and not until(demo.snapshot), speed=math.inf)
+    demo.run_live(lambda: demo.t < limit and not until(demo.snapshot), hurry=True)
     assert until(demo.snapshot), demo.snapshot.advice
     return demo.snapshot.exam
 
 
-def test_a_visitor_sees_cues_and_can_take_the_probe(demo, browser):
+def test_a_visitor_sees_cues_and_can_take_the_probe(demo, browser, until):
+    def travelled():
+        return demo.simulation.video.subject.skin.travel(start, hand.placement)
+
     play(demo, lambda now: now.target == "sax_bulb")
     stop = threading.Event()
     loop = threading.Thread(target=demo.run_live, args=[lambda: not stop.is_set()])
@@ -46,18 +48,16 @@ def test_a_visitor_sees_cues_and_can_take_the_probe(demo, browser):
             page.goto(url)
             expect(page.locator("#take-over")).to_be_visible(timeout=30_000)
             page.keyboard.down("e")
-            page.wait_for_timeout(1000)
-            assert demo.manual
+            until(lambda: demo.manual)
+            taken_at = demo.t
+            until(lambda: demo.t > taken_at)  # the simulated operator's last step is over
             hand = demo.simulation.stand_in.hand
             start = hand.placement
-            page.wait_for_timeout(1000)
-            page.keyboard.up("e")
-            motion = demo.simulation.video.subject.skin.travel(start, hand.placement)
+            until(lambda: travelled()[5] > 4)  # further than one unrepeated move goes
     finally:
         stop.set()
         loop.join()
-    assert motion[5] > 1
-    np.testing.assert_allclose(motion[:5], 0, atol=1e-6)
+    np.testing.assert_allclose(travelled()[:5], 0, atol=1e-6)
 
 
 def test_it_leaves_the_choices_to_a_visitor_but_still_taps_and_places(demo):

@@ -1,7 +1,6 @@
 """The whole appliance, between a simulated patient and an emulated collar."""
 
 import datetime
-import math
 import time
 from collections.abc import Callable
 
@@ -76,21 +75,22 @@ class Demo:
             exam = self.snapshot.exam
             return self.t < _LONGEST_EXAM_S and not (exam and exam.stage is Stage.SUMMARY)
 
-        self.run_live(unfinished, speed=math.inf)
+        self.run_live(unfinished, hurry=True)
 
-    def run_live(self, keep_going: Callable[[], bool] = lambda: True, speed: float = 1.0) -> None:
-        """One exam after another. At any `speed` but 1, the clock moves one frame each step."""
+    def run_live(self, keep_going: Callable[[], bool] = lambda: True, hurry: bool = False) -> None:
+        """One exam after another. In a `hurry`, the clock moves one frame each step."""
         origin = time.monotonic() - self.t
-        self._clock = (lambda: time.monotonic() - origin) if speed == 1 else (lambda: self.t)
+        self._clock = (lambda: self.t) if hurry else (lambda: time.monotonic() - origin)
         while keep_going():
             began = time.monotonic()
-            self.step(self._clock() if speed == 1 else self.t + FRAME_S)
-            if speed != 1:
+            self.step(self.t + FRAME_S if hurry else self._clock())
+            if hurry:
                 self._link.wait(_ACK_WAIT_S)
             exam = self.snapshot.exam
             # Hurrying while it waits for a visitor would only take the processor from them.
             waits = self._visited and (exam is None or exam.stage in (Stage.SIDE, Stage.SUMMARY))
-            time.sleep(max(began + FRAME_S / (1 if waits else speed) - time.monotonic(), 0))
+            if waits or not hurry:
+                time.sleep(max(began + FRAME_S - time.monotonic(), 0))
 
     def step(self, t: float) -> None:
         self.t, asked = t, self._inbox.asked()

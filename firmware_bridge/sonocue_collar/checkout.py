@@ -15,12 +15,13 @@ PRESS_WITHIN_S = 15.0
 
 _FRAME_S = 1 / 30
 _PATIENCE_S = 3.0
+_TRIPS = 50
 
 
-def round_trip_ms(link: Link, trips: int = 50) -> float:
+def round_trip_ms(link: Link) -> float:
     """The median time from `show` to its acknowledgement."""
     times_s = []
-    for _ in range(trips):
+    for _ in range(_TRIPS):
         start_s = time.monotonic()
         _show(link, "idle", None)
         times_s.append(time.monotonic() - start_s)

@@ -7,28 +7,19 @@ import numpy as np
 import pytest
 
 from sonocue.exam.events import Message
-from sonocue.exam.protocol import Protocol
 from sonocue.exam.record import Outcome, Record, Result, Stage
 from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Advice, State
+from sonocue.phantom.protocol import PROTOCOL, VIEWS
 from sonocue.snapshot import Snapshot
 from sonocue.web.app import create_app
 from sonocue.web.server import serve
-
-TITLES = {
-    "sax_cca": "CCA, short axis",
-    "sax_bulb": "Bulb, short axis",
-    "sax_bifurcation": "Bifurcation, short axis",
-    "lax_cca": "CCA, long axis",
-    "lax_ica": "Probable ICA, long axis",
-    "lax_eca": "Probable ECA, long axis",
-}
 
 
 class FakeStation:
     """Shows what a test tells it to, and records what the page asks of it."""
 
-    protocol = Protocol(views=TITLES, home="sax_cca", sides=("right", "left"))
+    protocol = PROTOCOL
 
     def __init__(self):
         self.reset()
@@ -36,7 +27,7 @@ class FakeStation:
     def reset(self):
         image = np.zeros((64, 64), np.uint8)
         image[:, :32] = 200
-        first, *others = (Result("left", view, title) for view, title in TITLES.items())
+        first, *others = (Result("left", view, title) for view, title in VIEWS.items())
         results = (replace(first, outcome=Outcome.REACHED, time_s=4.2, tries=1), *others)
         exam = Record("0123456789abcdef", datetime.date(2027, 1, 7), Stage.SCANNING, results)
         advice = Advice(State.IDLE, reason="Choose a side.")

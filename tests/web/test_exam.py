@@ -1,7 +1,6 @@
 """A whole visit and a later return, in a browser, against the real pipeline and the phantom."""
 
 import json
-import math
 import threading
 import time
 from zipfile import ZipFile
@@ -29,7 +28,7 @@ def demo(guide):
     with Emulator() as collar, Link(collar.port) as link:
         demo, stop = Demo(guide, collar, link, seed=1), threading.Event()
         demo.ask(Word(do="dismiss"))  # so that it leaves the page's controls to us
-        loop = threading.Thread(target=demo.run_live, args=[lambda: not stop.is_set(), math.inf])
+        loop = threading.Thread(target=demo.run_live, args=[lambda: not stop.is_set(), True])
         loop.start()
         try:
             yield demo

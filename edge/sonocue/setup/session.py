@@ -1,7 +1,7 @@
 """One visit by a technician. The whole screen may be seen only while this is open."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -44,10 +44,8 @@ class Verdict:
 
 
 class Setup:
-    def __init__(
-        self, standby: Standby, link: Link, clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        self._standby, self._link, self._clock = standby, link, clock
+    def __init__(self, standby: Standby, link: Link) -> None:
+        self._standby, self._link = standby, link
         self.visitors = set[str]()
         self.draft, self.trials = Draft(), dict[Trial, Verdict]()
         standby.presses = frozenset()
@@ -55,12 +53,12 @@ class Setup:
         self.touch()
 
     def touch(self) -> None:
-        self._used_at = self._clock()
+        self._used_at = time.monotonic()
 
     @property
     def lapsed(self) -> bool:
         """So that a technician who walks away leaves a box that guides."""
-        return self._clock() - self._used_at > LAPSE_S
+        return time.monotonic() - self._used_at > LAPSE_S
 
     def screen(self) -> bytes:
         """Encoded afresh, since a grabber's own JPEGs may lack tables that a browser needs."""
@@ -141,8 +139,8 @@ class Setup:
 
     def _frames(self) -> Iterator[Frame]:
         """Each new one, for a few seconds. There is always at least one."""
-        until, last = self._clock() + SAMPLE_S, None
-        while last is None or self._clock() < until:
+        until, last = time.monotonic() + SAMPLE_S, None
+        while last is None or time.monotonic() < until:
             if (frame := self._standby.frame) is None:
                 raise self._no_video()
             if frame is not last:

@@ -22,7 +22,7 @@ EVERYWHERE = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
 @dataclass(frozen=True)
 class Tls:
     certificate: Path  # with its key
-    host: str = EVERYWHERE
+    host: str
 
 
 @contextmanager

@@ -64,7 +64,7 @@ export function form(fields, label, work, { waiting, className = "primary" } = {
   return element;
 }
 
-export function labelled(label, control, hint) {
+function labelled(label, control, hint) {
   const field = div("field", html("label", {}, html("span", {}, label), control));
   if (!hint) return field;
   const id = `hint-${++hints}`;
