@@ -81,9 +81,13 @@ def until_arrived(moments: Iterable[Moment]) -> Iterator[Moment]:
             return
 
 
+def succeeded(case: Case, moments: list[Moment]) -> bool:
+    last = moments[-1]
+    return last.advice.state is State.ARRIVED and case.subject.verdict(last.shown_pose, case.target)
+
+
 def judge(case: Case, moments: list[Moment]) -> Outcome:
-    subject, last = case.subject, moments[-1]
-    success = last.advice.state is State.ARRIVED and subject.verdict(last.shown_pose, case.target)
+    subject, success = case.subject, succeeded(case, moments)
     way = partial(way_to_view, subject, case.target, known=case.examples)
     return Outcome(subject.side, case.target, case.lacking, success, conduct(moments, success, way))
 

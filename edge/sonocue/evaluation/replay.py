@@ -7,7 +7,7 @@ import numpy as np
 
 from sonocue.arrays import Floats, Image
 from sonocue.evaluation.figures import Backtracking, Outcome, Still, spaced
-from sonocue.geometry import length_mm, motion_between, to_matrix
+from sonocue.geometry import distance_mm, to_matrix
 from sonocue.guide import Guide
 
 STEPS = 20
@@ -79,9 +79,9 @@ def film(trial: Trial, journey: Journey) -> list[Still]:
 def _nearest(poses: Floats, wanted: Floats) -> int:
     """A motion is no shorter than its shift, so most poses need no rotation worked out."""
     shifts_mm = np.linalg.norm(poses[:, :3, 3] - wanted[:3, 3], axis=1)
-    bound_mm = length_mm(motion_between(wanted, poses[shifts_mm.argsort()[:32]])).min()
+    bound_mm = distance_mm(wanted, poses[shifts_mm.argsort()[:32]]).min()
     near = np.flatnonzero(shifts_mm <= bound_mm + 1e-3)
-    return int(near[length_mm(motion_between(wanted, poses[near])).argmin()])
+    return int(near[distance_mm(wanted, poses[near]).argmin()])
 
 
 def _backtracks(vectors: Floats) -> tuple[int, int]:

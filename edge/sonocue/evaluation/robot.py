@@ -113,10 +113,8 @@ def by_hand(guide: Guide, case: Case, task: str, start: Floats) -> Outcome:
     moments = list(
         until_arrived(follow(pipeline, video, subject.skin.placement(start), rng, LIMIT_S))
     )
-    poses, arrived = (
-        np.array([m.shown_pose for m in moments]),
-        moments[-1].advice.state is State.ARRIVED,
-    )
+    poses = np.array([moment.shown_pose for moment in moments])
+    arrived = moments[-1].advice.state is State.ARRIVED
     forces_n = force_n(subject.skin, poses, np.zeros(len(poses)), rng)
     return _judged(case, task, poses, forces_n, poses[-1] if arrived else None)
 

@@ -81,29 +81,25 @@ class Study:
         possible = [c for c in robot.CONDITIONS if self.absolute or robot.ABSOLUTE not in c]
         if not set(wanted) <= set(possible):
             raise InputError("Absolute poses need a policy of their own: give it with --absolute.")
-        if self.absolute and self._tracked(robot.ABSOLUTE).terms.anchored:
+        if self.absolute and _tracked(self.absolute).terms.anchored:
             raise InputError(f"{self.absolute} has an anchor: train one with --absolute-poses.")
         return list(dict.fromkeys(wanted)) or possible
 
     def runs(self, conditions: Sequence[str], number: int) -> list[Outcome]:
         """How one task goes under each condition, from the same start."""
-        tasks = {t: v for t, v in robot.TASKS.items() if t in self._tracked("").terms.tasks}
+        tasks = {t: v for t, v in robot.TASKS.items() if t in _tracked(self.bundle).terms.tasks}
         case = draw_case(number, self.seed, self.cohort, self.population, list(tasks.values()))
         task = list(tasks)[number % len(tasks)]
         drawn = case, task, robot.start_of(case, task)
         return [
             robot.by_hand(self.guide(Method()), *drawn)
             if name == robot.VIDEO
-            else robot.by_robot(self._tracked(name), *drawn, robot.CONDITIONS[name])
+            else robot.by_robot(_tracked(self._bundle_for(name)), *drawn, robot.CONDITIONS[name])
             for name in conditions
         ]
 
-    def _tracked(self, condition: str) -> TrackedGuide:
-        guide = _guide(
-            self.absolute if robot.ABSOLUTE in condition else self.bundle, Method(TRACKED)
-        )
-        assert isinstance(guide, TrackedGuide)
-        return guide
+    def _bundle_for(self, condition: str) -> Path | None:
+        return self.absolute if robot.ABSOLUTE in condition else self.bundle
 
     def film(self, method: Method, number: int) -> list[Still]:
         """An episode again, as pictures."""
@@ -123,3 +119,8 @@ class Study:
 @cache
 def _guide(bundle: Path | None, method: Method) -> Guide:
     return method.guide(_open_once(bundle))
+
+
+@cache
+def _tracked(bundle: Path | None) -> TrackedGuide:
+    return TrackedGuide(_open_once(bundle))

@@ -14,9 +14,8 @@ import numpy as np
 import typer
 
 from sonocue.cli.console import BundleOption, JobsOption, SeedOption, print_json, progress_bars
-from sonocue.evaluation.collar import Moment, play
-from sonocue.evaluation.draw import Case, draw_case
-from sonocue.guidance.cues import State
+from sonocue.evaluation.collar import play, succeeded
+from sonocue.evaluation.draw import draw_case
 from sonocue.guide import Guide
 from sonocue.phantom.layouts import LAYOUTS
 from sonocue.phantom.teach import teach
@@ -47,18 +46,13 @@ def run_pair(seed: int, bundle: Path | None, number: int) -> Pair:
     learnt, true = profile.depths[0].image, video.region
     edges = ("left", "top", "right", "bottom")
     return Pair(
-        _succeeded(case, clean),
-        _succeeded(case, screen),
+        succeeded(case, clean),
+        succeeded(case, screen),
         len(screen),
         Counter(moment.advice.reason for moment in screen if moment.advice.state in UNTRUSTED),
         max(abs(getattr(learnt, edge) - getattr(true, edge)) for edge in edges),
         not profile.problems(),
     )
-
-
-def _succeeded(case: Case, moments: list[Moment]) -> bool:
-    last = moments[-1]
-    return last.advice.state is State.ARRIVED and case.subject.verdict(last.shown_pose, case.target)
 
 
 def summarise(pairs: list[Pair]) -> dict[str, Any]:

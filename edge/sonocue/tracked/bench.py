@@ -11,7 +11,7 @@ from sonocue.appliance import TICK_S
 from sonocue.arrays import Floats
 from sonocue.capture.grabber import Grabber
 from sonocue.errors import InputError
-from sonocue.geometry import length_mm, motion_between
+from sonocue.geometry import distance_mm
 from sonocue.guidance.cues import Advice, State
 from sonocue.pipeline import Pipeline
 from sonocue.screen.profile import Profile
@@ -75,6 +75,7 @@ class Bench:
                 self._tell(f"Weighing: {advice.reason}")
             elif lifted_at > now:
                 lifted_at, due = now, now + _WEIGH_EVERY_S
+                self._tell("Weighing: the probe is in the air.")
             elif now >= due:
                 due = now + _WEIGH_EVERY_S
                 try:
@@ -149,7 +150,7 @@ class _Following:
 
     def stuck(self, pose: Floats, flange: Floats) -> bool:
         others = np.array([self._pose, flange @ self._mounting])
-        moved_mm, asked_mm = length_mm(motion_between(pose, others))
+        moved_mm, asked_mm = distance_mm(pose, others)
         if moved_mm > _STUCK_MM:
             self._pose, self._ignored = pose, 0
         self._ignored += int(asked_mm > _STUCK_MM)

@@ -11,7 +11,7 @@ from sonocue.bundle.archive import Bundle
 from sonocue.encoder.onnx import Encoding
 from sonocue.errors import InputError
 from sonocue.exam.clip import Clip
-from sonocue.geometry import length_mm, motion_between, to_matrix
+from sonocue.geometry import distance_mm, length_mm, motion_between, to_matrix
 from sonocue.guidance.belief import Sighting
 from sonocue.guide import Guide
 from sonocue.tracked.hunt import Hunt
@@ -113,6 +113,6 @@ class TrackedGuide(Guide):
         self._seen_at = t
         now = Glimpse(look_of(encoding), thumbnail_of(sensed.camera), sensed.pose)
         glimpses = [glimpse for then, glimpse in history if t - then <= _OLDEST_S]
-        if not glimpses or length_mm(motion_between(glimpses[-1].pose, now.pose)) >= _APART_MM:
+        if not glimpses or distance_mm(glimpses[-1].pose, now.pose) >= _APART_MM:
             history.append((t, now))
         return [*glimpses, now]

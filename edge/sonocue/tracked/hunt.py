@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from sonocue.arrays import Floats
-from sonocue.geometry import COMMON_SCALE, length_mm, motion_between
+from sonocue.geometry import COMMON_SCALE, distance_mm
 from sonocue.tracked.policy import STEP_S, STEPS, Answer
 
 _RESTING_MM, _RESTING_S = 0.8, 0.6
@@ -44,12 +44,12 @@ class Hunt:
         """The policy's steps, or a try in their place. `start` is where they begin."""
         if self._rest is not None:
             self._rested_at += max(t - self._t - _LONGEST_GAP_S, 0)
-        if self._tried_from is not None and _apart(self._tried_from, pose):
+        if self._tried_from is not None and distance_mm(self._tried_from, pose) > _RESTING_MM:
             self._tried_from, self._made = None, self._made + 1  # a robot that holds makes none
         further, self._t = self._made - _LEAST_TRIES, t
         bar = max(self._threshold - min(_EASING * further, _MOST_EASING), _LOWEST_BAR)
         self._agreed = self._agreed + 1 if further >= 0 and answer.chance >= bar else 0
-        moved = self._rest is None or _apart(self._rest, pose)
+        moved = self._rest is None or distance_mm(self._rest, pose) > _RESTING_MM
         if moved or t < self._until or self._agreed == 1:
             self._rest, self._rested_at = pose, t
         rested = t - self._rested_at >= _RESTING_S
@@ -65,7 +65,3 @@ class Hunt:
         tried = start + np.outer(STEP_S * np.arange(1, STEPS + 1), self._velocity)
         tried[:, 2] = answer.steps[:, 2]  # the pressure is still the policy's
         return np.asarray(tried)
-
-
-def _apart(one: Floats, other: Floats) -> bool:
-    return bool(length_mm(motion_between(one, other)) > _RESTING_MM)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonocue.arrays import Floats
-from sonocue.geometry import length_mm, motion_between, to_matrix
+from sonocue.geometry import distance_mm, length_mm, motion_between, to_matrix
 from sonocue.tracked.guide import Way
 from sonocue.tracked.policy import STEP_S, STEPS
 from sonocue.tracked.sensed import Sensed
@@ -74,7 +74,7 @@ class Robot:
             return DONE
         if sensed is None:
             return STALE
-        if self._target is not None and _apart_mm(self._target, sensed.newest) > _ASTRAY_MM:
+        if self._target is not None and distance_mm(self._target, sensed.newest) > _ASTRAY_MM:
             return ASTRAY
         if (
             self._began is not None
@@ -100,12 +100,9 @@ class Robot:
         wanted = _at_most(aim / (_AIM_STEPS * STEP_S), FASTEST_MM_S)
         self._velocity += (wanted - self._velocity) * (1 - math.exp(-elapsed_s / _SMOOTHING_S))
         stepped = self._target @ to_matrix(self._velocity * elapsed_s)
-        if _apart_mm(measured, stepped) <= max(_apart_mm(measured, self._target), MOST_AHEAD_MM):
+        ahead_mm = float(distance_mm(measured, self._target))
+        if distance_mm(measured, stepped) <= max(ahead_mm, MOST_AHEAD_MM):
             self._target = stepped
-
-
-def _apart_mm(one: Floats, other: Floats) -> float:
-    return float(length_mm(motion_between(one, other)))
 
 
 def _at_most(motion: Floats, most_mm: float) -> Floats:
