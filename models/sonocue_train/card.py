@@ -85,7 +85,11 @@ run it. These are not figures for guidance: `sonocue eval` measures that.
 {taught}"""
 
 
-def renumbered(card: str, manifest: Manifest) -> str:
+def restated(card: str, manifest: Manifest) -> str:
+    """With what can change after the encoder is trained: the serial number and withheld tilts."""
+    tilts = " and ".join(manifest.thresholds.withheld)
+    withheld = tilts and f"- Withheld: {tilts}, which it could not be shown to judge\n"
+    card = re.sub(r"(?m)^(- Sides: .*\n)(- Withheld: .*\n)?", rf"\1{withheld}", card, count=1)
     return re.sub(r"Serial number \d+", f"Serial number {manifest.serial}", card, count=1)
 
 

@@ -15,6 +15,7 @@ from sonocue_train.recipe import (
     POLICY_STEPS,
     STUDENT_STEPS,
     TEACHER_STEPS,
+    Part,
     Recipe,
     Student,
 )
@@ -113,6 +114,13 @@ def train(
         raise InputError("Training needs the train extra: in a clone, run pip install '.[train]'.")
     if out.is_dir():
         raise InputError(f"{out} is a folder: give --out the name of the bundle's file.")
+    flags: dict[Part, bool] = {
+        "examiner": examiner_only,
+        "clips": clips_only,
+        "policy": policy_only,
+    }
+    if sum(flags.values()) > 1:
+        raise InputError("Give only one of --examiner-only, --clips-only and --policy-only.")
     student = student or ("plain" if start else Recipe.student)
     recipe = Recipe(
         virtual_frames=virtual_frames,
@@ -125,13 +133,11 @@ def train(
         atlas_states=atlas_states,
         serial=serial,
         start=start,
+        only=next((part for part, chosen in flags.items() if chosen), None),
         goal_head=goal_head,
         examiner_steps=EXAMINER_STEPS * examiner_only if examiner_steps is None else examiner_steps,
         examiner_groups=examiner_groups,
-        examiner_only=examiner_only,
-        clips_only=clips_only,
         policy_steps=POLICY_STEPS * policy_only if policy_steps is None else policy_steps,
-        policy_only=policy_only,
         sweep=sweep,
         anchored=not absolute_poses,
     )
@@ -147,7 +153,7 @@ def train(
         if not cluster.is_leader():
             return
     notes.print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and its card.")
-    if not (examiner_only or clips_only or policy_only):
+    if not recipe.only:
         notes.print(f"Read {out.with_name(f'{out.stem}.report.html')} before you use it.")
     for warning in warnings:
         notes.print(warning)

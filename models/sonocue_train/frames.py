@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonocue.arrays import Floats, Image, Ints
+from sonocue_train.columns import map_column
 
 CANVASES = "canvases.u8"
 
@@ -48,8 +49,7 @@ class Frames:
 
     @classmethod
     def open(cls, folder: Path, shape: tuple[int, int]) -> Frames:
-        paths = [folder / f"{column.name}.npy" for column in fields(cls)[1:]]
-        columns = [np.asarray(np.load(path, mmap_mode="r")) for path in paths]
+        columns = (map_column(folder, column.name) for column in fields(cls)[1:])
         return cls(Canvases(folder / CANVASES, shape), *columns)
 
     def later(self, rows: Ints, steps: Ints | int) -> Ints:

@@ -1,9 +1,9 @@
 """From a folder of scans to `Frames`: split by subject, with labels spread and virtual subjects."""
 
 import zlib
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from sonocue.scans.format import UNLABELLED, ScanInfo, read_scan
 from sonocue.screen.contact import in_contact
 from sonocue.workers import map_numbers
 from sonocue_train import virtual
+from sonocue_train.columns import save_columns
 from sonocue_train.frames import CANVASES
 from sonocue_train.goals import Marks, goal_motions, marks_in
 from sonocue_train.survey import Survey
@@ -77,17 +78,15 @@ def prepare(
     made = map_numbers(
         partial(_parts, jobs, split.survey, protocol, canvas, copies), len(jobs), None
     )
-    columns = defaultdict[str, list[NDArray[Any]]](list)
+    parts = chain.from_iterable(progress.track(made, len(jobs), description="Preparing frames"))
     out.mkdir()
     with (out / CANVASES).open("wb") as canvases:
-        for parts in progress.track(made, len(jobs), description="Preparing frames"):
-            for part in parts:
-                canvases.write(part.pop("canvases").data)
-                part["scan"] = np.full(len(part["poses"]), len(columns["scan"]))
-                for name, column in part.items():
-                    columns[name].append(column)
-    for name, pieces in columns.items():
-        np.save(out / name, np.concatenate(pieces))
+
+        def stored(number: int, part: _Part) -> _Part:
+            canvases.write(part.pop("canvases").data)
+            return part | {"scan": np.full(len(part["poses"]), number)}
+
+        save_columns(out, starmap(stored, enumerate(parts)))
 
 
 def _parts(

@@ -7,6 +7,7 @@ from typing import Literal
 from sonocue.errors import InputError
 
 Student = Literal["mobilenet", "plain"]
+Part = Literal["examiner", "clips", "policy"]
 STUDENT_STEPS: dict[Student, int] = {"mobilenet": 3000, "plain": 7500}
 OWN_TEACHER = "scans"
 TEACHER_STEPS = 3000
@@ -26,33 +27,27 @@ class Recipe:
     atlas_states: int = 80_000
     serial: int = 1
     start: Path | None = None  # a bundle whose encoder learns on, in place of a new student
+    only: Part | None = None  # to make afresh, while all else stays as it is in `start`
     goal_head: bool = True
     examiner_steps: int = 0  # 0 leaves the examiner out
     examiner_groups: int = 32  # in a batch
-    examiner_only: bool = False  # everything else stays as it is in `start`
-    clips_only: bool = False  # likewise, and the clips may come from any of the scans
     policy_steps: int = 0  # 0 leaves tracked mode out
-    policy_only: bool = False
     sweep: tuple[str, str] | None = None  # the views that a sweep runs from and to
     anchored: bool = True
 
     def __post_init__(self) -> None:
-        if self.examiner_only + self.clips_only + self.policy_only > 1:
-            raise InputError("Give only one of --examiner-only, --clips-only and --policy-only.")
-        if self.policy_only and not (self.start and self.policy_steps):
-            raise InputError("--policy-only needs a bundle in --start, and some --policy-steps.")
+        steps = {"examiner": self.examiner_steps, "policy": self.policy_steps}
+        if self.only:
+            if not self.start:
+                raise InputError(f"--{self.only}-only needs a bundle in --start.")
+            if steps.pop(self.only, None) == 0:
+                raise InputError(f"--{self.only}-only needs some --{self.only}-steps.")
+            if any(steps.values()):
+                raise InputError(
+                    "An --only option trains nothing else: leave out the other's steps."
+                )
         if (self.sweep or not self.anchored) and not self.policy_steps:
             raise InputError("--sweep and --absolute-poses are for a policy: add --policy-steps.")
-        if (self.policy_steps and (self.examiner_only or self.clips_only)) or (
-            self.examiner_steps and self.policy_only
-        ):
-            raise InputError("An --only option trains nothing else: leave out the other's steps.")
-        if self.examiner_only and not (self.start and self.examiner_steps):
-            raise InputError(
-                "--examiner-only needs a bundle in --start, and some --examiner-steps."
-            )
-        if self.clips_only and not self.start:
-            raise InputError("--clips-only needs a bundle in --start.")
         if self.start and self.teacher:
             raise InputError("--start trains on with no teacher: leave one of the two out.")
         if self.start and self.student != "plain":

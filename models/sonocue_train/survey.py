@@ -7,7 +7,7 @@ import numpy as np
 from sonocue.arrays import Floats, Ints
 from sonocue.errors import InputError
 from sonocue.exam.protocol import Protocol
-from sonocue.geometry import length_mm, motion_between, to_matrix
+from sonocue.geometry import distance_mm, motion_between, to_matrix
 from sonocue.scans.format import UNLABELLED
 from sonocue.scans.summary import FEWEST_LABELS
 from sonocue_train.goals import Marks, middle, motions_to
@@ -43,12 +43,23 @@ class Survey:
 
     def spread(self, labels: Ints, goals: Floats) -> Ints:
         """Label each frame whose pose is well inside one view, or well outside them all."""
-        misses = np.linalg.norm((goals / self.tolerances)[..., _STEERED], axis=-1)
+        misses = self._misses(goals)
         guesses = np.nan_to_num(misses, nan=np.inf).argmin(axis=1)
         guesses[~(misses <= _INSIDE).any(axis=1)] = UNLABELLED
         # A view that the scan has no marks of could be anywhere in it.
         guesses[(misses > _OUTSIDE).all(axis=1)] = len(self.tolerances)
         return np.where(labels == UNLABELLED, guesses, labels)
+
+    def showing(self, labels: Ints, goals: Floats) -> Floats:
+        """(frame, view): 1 where the view shows, 0 where it does not, and NaN if that is unknown.
+
+        A frame far from one view does not show it, even in a scan that lacks the others.
+        """
+        known = (labels != UNLABELLED)[:, None] | (self._misses(goals) > _OUTSIDE)
+        return np.where(known, labels[:, None] == np.arange(len(self.tolerances)), np.nan)
+
+    def _misses(self, goals: Floats) -> Floats:
+        return np.asarray(np.linalg.norm((goals / self.tolerances)[..., _STEERED], axis=-1))
 
 
 def _flips(marks: list[Marks], sides: list[int], protocol: Protocol) -> Floats | None:
@@ -70,7 +81,7 @@ def _flips(marks: list[Marks], sides: list[int], protocol: Protocol) -> Floats |
         motions = [motion_between(middle(scan[home]), middle(scan[view])) for scan in scans]
         ways[side, view] = to_matrix(np.median(motions, axis=0))
     mirrored = _FLIPS[:, None, None] @ ways[0, :, None] @ _FLIPS  # (home's flip, view, its flip)
-    misses_mm = length_mm(motion_between(mirrored, ways[1, :, None]))
+    misses_mm = distance_mm(mirrored, ways[1, :, None])
     worst_mm = misses_mm.min(axis=2).max(axis=1)  # for each flip of the home view
     if worst_mm.min() > _SYMMETRIC_MM or np.ptp(worst_mm) < _SYMMETRIC_MM:
         return None  # neither fits, or both do, as for two views of one spot

@@ -81,6 +81,16 @@ def test_a_view_that_a_scan_has_no_marks_of_is_not_called_no_view(scans, marks, 
     assert set(survey.spread(np.full_like(truth, UNLABELLED), goals)) == {UNLABELLED, 3}
 
 
+def test_a_scan_of_one_view_shows_where_that_view_is_not(scans, marks, survey):
+    _, poses, truth, _ = scans[0]
+    goals = goal_motions(TRACKER @ poses, {3: marks[0][3]}, VIEWS)
+    showing = survey.showing(survey.spread(np.full_like(truth, UNLABELLED), goals), goals)
+    absent, present = (showing[:, 3] == value for value in (0, 1))
+    assert absent.mean() > 0.5
+    assert (truth[absent] == 3).mean() < 0.05 < 0.9 < (truth[present] == 3).mean()
+    assert np.isnan(showing[absent, 0]).all()
+
+
 def test_labels_made_with_a_still_probe_are_noticed(marks, survey):
     still = [own | {1: own[1][[0] * 9]} for own in marks]
     assert Survey.of(still, [0, 1] * 4, PROTOCOL).pinpoints.tolist() == [1]

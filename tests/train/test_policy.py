@@ -10,6 +10,7 @@ from sonocue.bundle.archive import DEMO_BUNDLE
 from sonocue.errors import InputError
 from sonocue.geometry import COMMON_SCALE, to_matrix
 from sonocue.scans.extras import FORCES, read_forces, read_photographs
+from sonocue.scans.format import Scan, read_scan, write_scan
 from sonocue.tracked.policy import CHUNK_S, HISTORY, STEP_S, Glimpse
 from sonocue.tracked.sensed import Sensed
 from sonocue_train.policy.examples import Examples, Runs
@@ -26,6 +27,9 @@ def scans(sonocue, tmp_path_factory):
     assert not sonocue(
         "phantom-scans", folder, "--tracked", "--subjects", 2, "--jobs", 1
     ).returncode
+    whole = read_scan(next(folder.glob("phantom-*")))
+    columns = whole.images, whole.poses, whole.times_s, whole.labels
+    write_scan(folder / "brief", Scan(whole.info, *(column[: HISTORY - 1] for column in columns)))
     return folder
 
 
@@ -101,11 +105,13 @@ def test_train_adds_a_policy_that_runs_as_it_did_in_torch(command, scans, bundle
     assert new.policy.terms.tasks == bundle.policy.terms.tasks
     assert (new.card.count("## Policy"), new.card.count("## Examiner")) == (1, 1)
     assert "| Training | 3 steps |" in new.card
+    assert "| Scans | 4, " in new.card.partition("## Policy")[2]
+    assert "left out 1 of the scans" in notes
 
     work = out.with_suffix(".work")
     network = FlowPolicy(7, 2, ENDS).eval()
     network.load_state_dict(torch.load(next(work.glob("policy-*")))["model"])
-    batch = Runs(Examples.open(next(work.glob("examples-*"))), ENDS, True, True)(0)
+    batch = Runs(Examples.open(next(work.glob("examples-*"))), True, True)(0)
     batch = batch._replace(known=torch.ones_like(batch.known))
     condition = condition_of(network, batch)
     velocity = network.velocity(condition, torch.zeros(64, HISTORY, 6), torch.zeros(64, HISTORY, 1))
@@ -128,6 +134,9 @@ def test_train_adds_a_policy_that_runs_as_it_did_in_torch(command, scans, bundle
     ("options", "words"),
     [
         ("--policy-only", "needs a bundle in --start"),
+        ("--policy-only --clips-only", "only one of"),
+        ("--start any --policy-only --policy-steps 0", "some --policy-steps"),
+        ("--start any --clips-only --examiner-steps 1", "trains nothing else"),
         ("--sweep sax_cca sax_bulb", "add --policy-steps"),
         ("--policy-steps 1 --sweep sax_cca elbow", "sax_bulb"),
         ("--policy-steps 1 --sweep sax_cca sax_cca", "two different views"),

@@ -19,6 +19,7 @@ from sonocue.bundle.archive import DEMO_BUNDLE
 from sonocue.bundle.clips import unpack_clips
 from sonocue.geometry import to_matrix, to_motion
 from sonocue.planner.atlas import MOTION_UNIT, NOWHERE, VIEW_SLOT
+from sonocue_train.card import restated
 from sonocue_train.clips import with_clips
 from sonocue_train.examiner.groups import GROUP, Groups
 from sonocue_train.examiner.learner import ranking
@@ -108,7 +109,9 @@ def test_clips_are_added_to_a_bundle_and_the_rest_stays(command, folder, bundle,
         bundle.encoder.model,
         bundle.examiner.models,
     )
-    assert new.card == re.sub(r"Serial number \d+", "Serial number 9", bundle.card)
+    rest, lines = re.subn(r"- Withheld: .*\n", "", new.card)
+    assert rest == re.sub(r"Serial number \d+", "Serial number 9", bundle.card)
+    assert lines == bool(new.manifest.thresholds.withheld)
     assert (new.manifest.members, new.manifest.serial) == (bundle.manifest.members, 9)
 
 
@@ -126,6 +129,9 @@ def test_a_model_that_is_wrong_one_way_gets_no_clip_on_that_axis(bundle, frames)
     assert "slide on the right side: too few held-out frames call for it" in gaps
     assert made.manifest.thresholds.withheld == ("fan", "rock")
     assert not [gap for gap in gaps if gap.startswith(("fan", "rock"))]
+    card = restated(bundle.card, made.manifest)
+    assert "- Withheld: fan and rock," in card
+    assert restated(card, bundle.manifest) == bundle.card
 
 
 def test_the_atlas_holds_recorded_motions_and_no_held_out_subject(folder, frames):

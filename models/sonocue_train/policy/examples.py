@@ -1,10 +1,9 @@
 """Every frame as the policy meets it, and batches of runs of them."""
 
-from collections import defaultdict
 from dataclasses import dataclass, fields
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,12 +15,13 @@ from sonocue.arrays import Floats, Image, Ints
 from sonocue.bundle.manifest import Manifest
 from sonocue.encoder.onnx import OnnxEncoder
 from sonocue.errors import InputError
-from sonocue.geometry import length_mm, motion_between
+from sonocue.geometry import length_mm, travel_mm
 from sonocue.scans.extras import read_forces, read_photographs
-from sonocue.scans.format import UNLABELLED, read_scan
+from sonocue.scans.format import read_scan
 from sonocue.screen.contact import in_contact
 from sonocue.tracked.policy import HISTORY, LIFTED_S, look_of, thumbnail_of
 from sonocue.workers import map_numbers
+from sonocue_train.columns import map_column, save_columns
 from sonocue_train.goals import goal_motions, marks_in
 from sonocue_train.policy.ways import along, skin_planes, sweep_in
 from sonocue_train.prepare import Split
@@ -31,8 +31,6 @@ _AT_LEAST_EVERY_S = 0.2
 _RUNS = 64
 _NEAR_MM = 6.0
 _LEFT_OUT = 0.15  # the share of runs with no camera, and with no force
-
-_encoder = cache(OnnxEncoder)
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Examples:
     forces_n: Floats
     planes: Floats
     goals: Floats  # (frame, task, 6), and NaN where the scan lacks the task
-    labels: Ints
+    over: Floats  # (frame, task): 1 where its view shows, 0 where it does not, or NaN if unknown
     since: Ints  # how many frames ago its take began
     scan: Ints
     side: Ints
@@ -53,7 +51,7 @@ class Examples:
 
     @classmethod
     def open(cls, folder: Path) -> Examples:
-        return cls(*(np.asarray(np.load(folder / f"{c.name}.npy", "r")) for c in fields(cls)))
+        return cls(*(map_column(folder, column.name) for column in fields(cls)))
 
 
 def gather(
@@ -65,23 +63,23 @@ def gather(
     progress: Progress,
 ) -> None:
     job, count = partial(_examples, split, manifest, encoder, sweep), len(split.folders)
-    columns = defaultdict[str, list[NDArray[Any]]](list)
-    for scan in progress.track(map_numbers(job, count, None), count, description="Encoding scans"):
-        for name, column in vars(scan).items() if scan else ():
-            columns[name].append(column)
-    if not columns:
-        raise InputError(f"No scan has {HISTORY} frames on the skin: record longer ones.")
+    scans = progress.track(map_numbers(job, count, None), count, description="Encoding scans")
     out.mkdir()
-    while columns:
-        name, pieces = columns.popitem()
-        np.save(out / name, np.concatenate(pieces))
+    save_columns(out, (vars(scan) for scan in scans if scan))
+    if not any(out.iterdir()):
+        raise InputError(f"No scan has {HISTORY} frames on the skin: record longer ones.")
+
+
+@cache
+def _encoder(model: Path) -> OnnxEncoder:
+    return OnnxEncoder(model.read_bytes())
 
 
 def _examples(
     split: Split, manifest: Manifest, model: Path, sweep: tuple[int, int] | None, number: int
 ) -> Examples | None:
     folder, canvas, views = split.folders[number], manifest.canvas, len(manifest.protocol.views)
-    scan, encoder = read_scan(folder), _encoder(model.read_bytes())
+    scan, encoder = read_scan(folder), _encoder(model)
     side, count = manifest.protocol.side_index(scan.info.side), len(scan.poses)
     kept, looks, thumbnails = [], [], []
     frames = zip(_spaced(scan.poses, scan.times_s), read_photographs(folder, count), strict=True)
@@ -97,11 +95,13 @@ def _examples(
     first = np.maximum.accumulate(rows * (np.diff(scan.times_s[kept], prepend=0) > LIFTED_S))
     goals = goal_motions(poses, marks_in(scan.poses, scan.labels, views), views)
     labels = split.survey.spread(scan.labels[kept].astype(np.int64), goals)
+    over = split.survey.showing(labels, goals)
     if sweep:
         path = sweep_in(poses, labels, first, *sweep)
         to_end = goals[:, sweep[1]]
         swept = np.full_like(to_end, np.nan) if path is None else along(path, poses, to_end)
         goals = np.concatenate([goals, swept[:, None]], axis=1, dtype=np.float32)
+        over = np.column_stack([over, over[:, sweep[1]]])
     return Examples(
         np.array(looks, np.float16),
         np.array(thumbnails),
@@ -109,7 +109,7 @@ def _examples(
         read_forces(folder, count)[kept].astype(np.float32),
         skin_planes(poses).astype(np.float32),
         goals,
-        labels,
+        over.astype(np.float32),
         rows - first,
         *(np.full(len(kept), same) for same in (number, side, split.held_out[number])),
     )
@@ -117,8 +117,7 @@ def _examples(
 
 def _spaced(poses: Floats, times_s: Floats) -> NDArray[np.bool_]:
     """Most frames of a video are much like the one before."""
-    travelled_mm = np.cumsum([0, *length_mm(motion_between(poses[:-1], poses[1:]))])
-    ticks = travelled_mm // _APART_MM + times_s // _AT_LEAST_EVERY_S
+    ticks = travel_mm(poses) // _APART_MM + times_s // _AT_LEAST_EVERY_S
     return np.asarray(np.diff(ticks, prepend=-np.inf) > 0)
 
 
@@ -134,14 +133,12 @@ class Batch(NamedTuple):
     task: Tensor
     planes: Tensor
     goals: Tensor
-    over: Tensor  # 1 where the task's view shows, 0 where it does not, and NaN if that is unknown
+    over: Tensor
 
 
 class Runs:
-    def __init__(self, examples: Examples, ends: list[int], anchored: bool, held_out: bool) -> None:
-        """`ends` has each task's view."""
-        self._examples, self._ends = examples, np.array(ends)
-        self._anchored, self._held_out = anchored, held_out
+    def __init__(self, examples: Examples, anchored: bool, held_out: bool) -> None:
+        self._examples, self._anchored, self._held_out = examples, anchored, held_out
         whole = examples.scan[HISTORY - 1 :] == examples.scan[: 1 - HISTORY]
         self.starts = np.flatnonzero(whole & (examples.held_out[: 1 - HISTORY] == held_out))
 
@@ -167,8 +164,6 @@ class Runs:
         goals = examples.goals[rows]
         nearness = 0.04 + (1 / (1 + (length_mm(goals) / _NEAR_MM) ** 3)).mean(axis=1)
         task = (np.nan_to_num(nearness) / rng.exponential(size=nearness.shape)).argmax(axis=1)
-        labels = examples.labels[rows]
-        over = np.where(labels == UNLABELLED, np.nan, labels == self._ends[task, None])
         camera, force = rng.random((2, _RUNS, 1, 1)) >= _LEFT_OUT * (not self._held_out)
         parts = (
             examples.looks[rows].astype(np.float32),
@@ -180,6 +175,6 @@ class Runs:
             task,
             examples.planes[rows],
             goals[np.arange(_RUNS), :, task],
-            over.astype(np.float32),
+            examples.over[rows, task[:, None]],
         )
         return Batch(*map(torch.from_numpy, parts))

@@ -12,7 +12,7 @@ from sonocue.bundle.archive import Bundle
 from sonocue.errors import InputError
 from sonocue.exam.protocol import Protocol
 from sonocue.geometry import COMMON_SCALE
-from sonocue.tracked.policy import CHUNK_S, STEP_S, STEPS, SWEEP, TERMS, Policy, Terms
+from sonocue.tracked.policy import CHUNK_S, HISTORY, STEP_S, STEPS, SWEEP, TERMS, Policy, Terms
 from sonocue_train import cluster
 from sonocue_train.export import to_onnx
 from sonocue_train.fit import fit
@@ -40,22 +40,24 @@ def tasks_of(protocol: Protocol, sweep: tuple[str, str] | None) -> dict[str, str
 
 
 def train_policy(
-    bundle: Bundle, split: Split, recipe: Recipe, work: Work, progress: Progress
+    bundle: Bundle,
+    split: Split,
+    tasks: dict[str, str],
+    recipe: Recipe,
+    work: Work,
+    progress: Progress,
 ) -> tuple[Policy, Examples, dict[str, float]]:
     """The policy, what it learnt from, and how it does on the held-out subjects."""
     manifest, protocol = bundle.manifest, bundle.manifest.protocol
-    tasks = tasks_of(protocol, recipe.sweep)
-    sweep = recipe.sweep and (
-        protocol.view_index(recipe.sweep[0]),
-        protocol.view_index(tasks[SWEEP]),
-    )
+    ends = [protocol.view_index(view) for view in tasks.values()]
+    sweep = recipe.sweep and (protocol.view_index(recipe.sweep[0]), ends[-1])
     encoder = once(
         work.next("encoder", bundle.encoder.model), lambda to: to.write_bytes(bundle.encoder.model)
     )
     make = partial(gather, split, manifest, encoder, sweep, progress=progress)
-    examples = Examples.open(once(work.next("examples", sweep), make))
-    ends = [protocol.view_index(view) for view in tasks.values()]
-    runs, training = partial(Runs, examples, ends, recipe.anchored), ~examples.held_out
+    columns = list(Examples.__annotations__)  # so that a stage with others is made afresh
+    examples = Examples.open(once(work.next("examples", sweep, columns), make))
+    runs, training = partial(Runs, examples, recipe.anchored), ~examples.held_out
     for number, side in enumerate(protocol.sides):
         taught = np.isfinite(examples.goals[training & (examples.side == number), :, 0]).any(axis=0)
         if not taught.all():
@@ -90,14 +92,20 @@ def train_policy(
     return _exported(policy, runs(False), terms), examples, figures
 
 
-def policy_cautions(figures: dict[str, float]) -> list[str]:
-    if figures["precision"] >= _LEAST_PRECISION and figures["recall"] >= _LEAST_RECALL:
-        return []
-    return [
-        f"The policy cannot tell when to stop: it passes {figures['recall']:.0%} of the held-out "
-        f"frames that show the view, and {figures['precision']:.0%} of those that it passes do. "
-        "Do not use tracked mode until it has had more scans or more --policy-steps."
-    ]
+def policy_cautions(figures: dict[str, float], short_scans: int) -> list[str]:
+    cautions = []
+    if figures["precision"] < _LEAST_PRECISION or figures["recall"] < _LEAST_RECALL:
+        cautions.append(
+            f"The policy cannot tell when to stop: it passes {figures['recall']:.0%} of the "
+            f"held-out frames that show the view, and {figures['precision']:.0%} of those that it "
+            "passes do. Do not use tracked mode until it has had more scans or more --policy-steps."
+        )
+    if short_scans:
+        cautions.append(
+            f"The policy left out {short_scans:,} of the scans, for having under {HISTORY} "
+            "distinct frames on the skin: keep the probe down for 5 s or more."
+        )
+    return cautions
 
 
 @torch.no_grad()
