@@ -1,11 +1,13 @@
 """Build the atlas: whole scans, encoded by the very model that will query them."""
 
+from itertools import batched
+
 import numpy as np
 from rich.progress import Progress
 
 from sonocue.arrays import Floats, Ints
 from sonocue.encoder.runtimes import Encoder
-from sonocue.geometry import length_mm, motion_between, to_motion
+from sonocue.geometry import length_mm, motion_between, to_motion, travel_mm
 from sonocue.planner.atlas import (
     CERTAIN,
     MOTION_UNIT,
@@ -21,16 +23,18 @@ from sonocue_train.network import DECOY_COORDINATE
 
 NEIGHBOURS = 10
 _APART_MM = 2.0
+_BLOCK = 1024  # encodings to stack at a time: apart, each takes several times its size
 
 
 def encode_rows(
     encoder: Encoder, frames: Frames, rows: Ints, progress: Progress, title: str
 ) -> tuple[Floats, Floats]:
-    encodings = [
-        encoder.encode(frames.canvases[row], int(frames.side[row]))
-        for row in progress.track(rows.tolist(), description=title)
-    ]
-    return np.stack([e.state for e in encodings]), np.stack([e.views for e in encodings])
+    states, views = [], []
+    for block in batched(progress.track(rows.tolist(), description=title), _BLOCK, strict=False):
+        encodings = [encoder.encode(frames.canvases[row], int(frames.side[row])) for row in block]
+        states.append(np.stack([e.state for e in encodings]))
+        views.append(np.stack([e.views for e in encodings]))
+    return np.concatenate(states), np.concatenate(views)
 
 
 def build_atlas(
@@ -43,11 +47,12 @@ def build_atlas(
     labelled = labels != UNLABELLED
     views[labelled] = np.eye(views.shape[1])[labels[labelled]]
 
-    successors, motions, start = [], [], 0
+    successors, motions, poses, start = [], [], [], 0
     for scan in scans:
         ends, moves = _transitions(frames.poses[scan], frames.labels[scan], frames.goals[scan])
-        successors.append(np.where(ends == NOWHERE, NOWHERE, ends + start))
-        motions.append(moves)
+        successors.append(np.where(ends == NOWHERE, NOWHERE, ends + start).astype(np.int32))
+        motions.append(np.round(moves / MOTION_UNIT).astype(np.int16))
+        poses.append(to_motion(frames.poses[scan]).astype(np.float32))
         start += len(scan)
 
     # A scan's few frames that pass for decoys must not make every decoy look familiar.
@@ -56,12 +61,12 @@ def build_atlas(
     graph = Graph(
         np.round(views * CERTAIN).astype(np.uint8),
         index.search(states, NEIGHBOURS).keys.astype(np.int32),
-        np.concatenate(successors).astype(np.int32),
-        np.round(np.concatenate(motions) / MOTION_UNIT).astype(np.int16),
+        np.concatenate(successors),
+        np.concatenate(motions),
     )
     for table in graph:  # as when mapped, or Numba would compile the search again for the clips
         table.flags.writeable = False
-    return Atlas(index, graph, to_motion(frames.poses[rows]).astype(np.float32))
+    return Atlas(index, graph, np.concatenate(poses))
 
 
 def _chosen_scans(frames: Frames, side: int, most_states: int) -> list[Ints]:
@@ -82,8 +87,7 @@ def _chosen_scans(frames: Frames, side: int, most_states: int) -> list[Ints]:
 
 
 def _thinned(frames: Frames, rows: Ints) -> Ints:
-    steps_mm = length_mm(motion_between(frames.poses[rows[:-1]], frames.poses[rows[1:]]))
-    return np.extract(np.diff(np.cumsum([0, *steps_mm]) // _APART_MM, prepend=-1), rows)
+    return np.extract(np.diff(travel_mm(frames.poses[rows]) // _APART_MM, prepend=-1), rows)
 
 
 def _transitions(poses: Floats, labels: Ints, goals: Floats) -> tuple[Ints, Floats]:

@@ -55,9 +55,17 @@ def write_bundle(path: Path, bundle: Bundle) -> None:
         manifest = bundle.manifest.model_copy(update={"members": members})
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         with ZipFile(folder / "bundle", "w") as archive:
-            for name in (MANIFEST, *members):  # undated, so that equal contents give equal files
-                archive.writestr(ZipInfo(name), (folder / name).read_bytes(), ZIP_ZSTANDARD, 19)
+            for name in (MANIFEST, *members):
+                _pack(archive, name, folder / name)
         shutil.move(folder / "bundle", path)
+
+
+def _pack(archive: ZipFile, name: str, file: Path) -> None:
+    member = ZipInfo(name)  # undated, so that equal contents give equal files
+    member.compress_type, member.compress_level = ZIP_ZSTANDARD, 19
+    member.file_size = file.stat().st_size
+    with file.open("rb") as source, archive.open(member, "w") as packed:
+        shutil.copyfileobj(source, packed)
 
 
 def open_bundle(path: Path | str | None = None, provider: Provider = "cpu") -> Bundle:
