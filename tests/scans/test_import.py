@@ -230,6 +230,13 @@ def test_a_loop_that_states_no_times_is_given_no_guessed_rate(refused):
     assert "No linear image" in refused(*USUAL, *arguments, "--fps", 30)
 
 
+def test_a_name_is_taken_as_soon_as_its_scan_is_added(command):
+    files = write_plus("a.mha"), write_plus("A.nrrd", seed=2)
+    status, _, notes = command(*USUAL, *files)
+    assert (status, len(scans())) == (1, 1)
+    assert "another scan named A" in notes
+
+
 def test_importing_again_changes_nothing_and_later_labels_are_added(imported, refused):
     imported(write_plus("a.mha"))
     imported(write_plus("b.mha", seed=1), "--side", "Right", *labels("B,0,1,knee\n"))

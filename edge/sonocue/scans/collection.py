@@ -43,6 +43,8 @@ class Collection:
         self.root, self.scratch = root, scratch
         self.protocol = read_protocol(root) if (root / PROTOCOL_FILE).exists() else None
         self._names = {o.sha256: o.name for o in map(_origin, root.glob(f"[!.]*/{ORIGIN_FILE}"))}
+        names = *self._names.values(), PROTOCOL_FILE, *(path.name for path in root.iterdir())
+        self._taken = set(map(str.casefold, names))
 
     def views_with(self, views: tuple[str, ...]) -> tuple[str, ...]:
         """The folder's views, then any new ones. `no_view` is numbered after them all."""
@@ -72,8 +74,7 @@ class Collection:
 
     def name_for(self, sha256: str, *choices: str) -> str:
         """The name that this file has here already, or else the first that is free."""
-        taken = {*self._names.values(), *(path.name for path in self.root.iterdir())}
-        free = [name for name in choices if name.casefold() not in map(str.casefold, taken)]
+        free = [name for name in choices if name.casefold() not in self._taken]
         if sha256 not in self._names and not free:
             raise InputError(
                 f"{self.root} has another scan named {choices[-1]}: rename this file, "
@@ -110,6 +111,7 @@ class Collection:
             sync(path)
         draft.rename(folder)
         self._names[origin.sha256] = origin.name
+        self._taken |= {name.casefold(), origin.name.casefold()}
         return "added"
 
     def _scans(self) -> Iterator[Scan]:
