@@ -11,7 +11,8 @@ from sonocue.guidance.cues import Advice, Axis, Cue, State
 from sonocue.phantom.acts import Act
 from sonocue.pipeline import UNTRUSTED
 from sonocue.replay import copy
-from sonocue.replay.play import play, survey
+from sonocue.replay.play import play
+from sonocue.replay.survey import survey
 from sonocue.snapshot import Snapshot
 
 AIM = "--side", "right", "--target", "lax_cca"

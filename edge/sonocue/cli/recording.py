@@ -11,6 +11,8 @@ from sonocue.errors import InputError
 
 if TYPE_CHECKING:
     from sonocue.capture.recording import Recording
+    from sonocue.screen.box import Box
+    from sonocue.screen.crop import Marker
     from sonocue.screen.profile import Profile
 
 
@@ -52,18 +54,18 @@ def require_output(out: Path, what: str, suffix: str, source: Path, force: bool)
 def known_screen(
     recording: Recording, path: Path | None, marker: str | None, size: str | None, box: str | None
 ) -> Profile | None:
-    from sonocue.replay.play import survey
-    from sonocue.screen.profile import read_profile
+    from sonocue.replay.survey import profile_for
 
-    if path and (marker or size or box):
+    return profile_for(recording, path, *screen_by_hand(path, marker, size, box))
+
+
+def screen_by_hand(
+    profile: Path | None, marker: str | None, size: str | None, box: str | None
+) -> tuple[Marker | None, tuple[float, float] | None, Box | None]:
+    if profile and (marker or size or box):
         raise InputError("A profile has the marker, size and region: give it or them, not both.")
-    if path:
-        return read_profile(path)
-    if not marker or not size:
-        raise InputError(
-            "The marker's side and the scale are never guessed: "
-            "give --profile, or both --marker left|right and --size-mm WIDTHxDEPTH."
-        )
-    return survey(
-        recording, parse_marker(marker), parse_size(size), parse_box(box) if box else None
+    return (
+        parse_marker(marker) if marker else None,
+        parse_size(size) if size else None,
+        parse_box(box) if box else None,
     )

@@ -12,7 +12,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from sonocue.cli.console import JsonOption, notes, print_json, results
-from sonocue.cli.screen import parse_box, parse_marker, parse_size
+from sonocue.cli.recording import screen_by_hand
 from sonocue.device.files import require_new
 from sonocue.errors import InputError, one_line
 
@@ -86,8 +86,7 @@ def import_scans(
     files = listed(files)
     if not math.isfinite((start_s or 0) + (fps or 0) + longest_gap_s):
         raise InputError("--start-s, --fps and --longest-gap-s each take a number.")
-    if profile and (marker or size_mm or region):
-        raise InputError("A profile has the marker, size and region: give it or them, not both.")
+    marker_side, size, box = screen_by_hand(profile, marker, size_mm, region)
     if poses and len(files) > 1:
         raise InputError("--poses is for one video: put NAME.csv beside each of several.")
     options = Options(
@@ -96,9 +95,9 @@ def import_scans(
         simulated=simulated,
         calibration=calibration,
         reference=reference,
-        region=parse_box(region) if region else None,
-        marker=parse_marker(marker) if marker else None,
-        size_mm=parse_size(size_mm) if size_mm else None,
+        region=box,
+        marker=marker_side,
+        size_mm=size,
         profile=profile,
         poses=poses,
         start_s=start_s,

@@ -2,49 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 
 from sonocue.capture.recording import Recording
 from sonocue.geometry import COMMON_SCALE
 from sonocue.guidance.cues import Advice, Axis, Cue, State
 from sonocue.guide import Guide
 from sonocue.pipeline import Pipeline
-from sonocue.screen.box import Box
-from sonocue.screen.crop import Marker
-from sonocue.screen.learn import Live, NoImageError, learn
-from sonocue.screen.marks import Mark
 from sonocue.screen.profile import Profile
-from sonocue.screen.sample import thinned
 from sonocue.snapshot import Snapshot
 
 LOOKS_RIGHT = Advice(
     State.HOLD, reason="This looks like the view, but one still cannot confirm it."
 )
-_SURVEY_S = 1.0
 _LARGER_FROM_MM = (3.0, 10.0)
-
-
-def survey(
-    recording: Recording, marker: Marker, size_mm: tuple[float, float], image: Box | None = None
-) -> Profile | None:
-    """A profile for this recording alone, from the first second that shows a linear image."""
-    frames = iter(recording)
-    for first in frames:
-        screens = list(thinned(chain([first], frames), _SURVEY_S))
-        try:
-            profile = learn(marker, [Live(size_mm, screens, {"image": image} if image else {})])
-        except NoImageError:
-            continue
-        depth = profile.depths[0]
-        marks = {"marker": depth.marker, "ruler": depth.ruler}
-        doubtful = {name: None for name, mark in marks.items() if _within(mark, depth.image)}
-        return profile.model_copy(update={"depths": (depth.model_copy(update=doubtful),)})
-    return None
-
-
-def _within(mark: Mark | None, image: Box) -> bool:
-    """With nobody to confirm it, a mark inside the image may be tissue that kept still."""
-    return mark is not None and mark.box.overlap(image).area > mark.box.area / 2
 
 
 def play(

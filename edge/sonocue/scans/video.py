@@ -11,14 +11,14 @@ from sonocue.capture.frame import Frame
 from sonocue.capture.recording import Recording, open_recording
 from sonocue.encoder.preprocess import Canvas
 from sonocue.errors import InputError
-from sonocue.replay.play import survey
+from sonocue.replay.survey import profile_for
 from sonocue.scans.calibration import BAD_POSE, squared
 from sonocue.scans.interpolate import poses_at
 from sonocue.scans.pose_table import read_poses
 from sonocue.scans.recording.setup import Calibration, read_model
 from sonocue.scans.source import Options, Source, Tracked
 from sonocue.screen.gate import INSPECT_S, Gate, Picture
-from sonocue.screen.profile import Profile, read_profile
+from sonocue.screen.profile import Profile
 from sonocue.screen.repeats import Repeats
 
 NOT_LIVE = "not live B-mode"
@@ -41,7 +41,11 @@ def open_video(path: Path, options: Options) -> Source:
     if options.start_s is None and abs(times_s[0]) > _BRIDGED_S:
         raise InputError(f"Its poses begin at {times_s[0]:.2f} s, not at 0: {_START}")
     poses = poses @ squared(calibration)
-    profile = _profile(recording, options)
+    profile = profile_for(
+        recording, options.profile, options.marker, options.size_mm, options.region
+    )
+    if profile is None:
+        raise InputError("No linear image was found in it: give its pixels with --region.")
 
     def frames() -> Iterator[Tracked | str]:
         overlaps = False
@@ -99,17 +103,3 @@ def _timed(recording: Recording) -> Recording:
             yield frame
 
     return Recording(recording.path, recording.count, frames)
-
-
-def _profile(recording: Recording, options: Options) -> Profile:
-    if options.profile:
-        return read_profile(options.profile)
-    if not options.marker or not options.size_mm:
-        raise InputError(
-            "The marker's side and the scale are never guessed: "
-            "give --profile, or both --marker left|right and --size-mm WIDTHxDEPTH."
-        )
-    profile = survey(recording, options.marker, options.size_mm, options.region)
-    if profile is None:
-        raise InputError("No linear image was found in it: give its pixels with --region.")
-    return profile

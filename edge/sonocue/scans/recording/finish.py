@@ -11,7 +11,7 @@ from sonocue.arrays import Floats, Ints
 from sonocue.device.files import sync
 from sonocue.errors import BusyError, InputError, StorageError, noting
 from sonocue.exam.protocol import Protocol
-from sonocue.geometry import length_mm, motion_between
+from sonocue.geometry import distance_mm
 from sonocue.scans.collection import locked
 from sonocue.scans.format import (
     PROTOCOL_FILE,
@@ -128,7 +128,7 @@ def _labels(take: Take, times_s: Floats, poses: Floats) -> Ints:
     marked, tracked = take.poses_at(np.array([t for t, _ in take.marks]))
     for (t, label), pose, known in zip(take.marks, marked, tracked, strict=True):
         if known and len(near := np.flatnonzero(np.abs(times_s - t) <= _MARK_S)):
-            labels[near[length_mm(motion_between(pose, poses[near])) <= _MARK_MM]] = label
+            labels[near[distance_mm(pose, poses[near]) <= _MARK_MM]] = label
     return labels
 
 

@@ -24,6 +24,7 @@ _RETRY_S = 0.3
 _FRESH_S = 0.5
 _LARGEST_BYTES = 64 << 20  # a server may send its own images too
 _HEADER_BYTES = 58
+_LOST = "The tracker has lost the probe. Uncover its marker."
 
 
 def parse_address(text: str) -> tuple[str, int]:
@@ -82,7 +83,7 @@ class Tracker:
         if time.monotonic() - self._pose_at < _FRESH_S:
             return None
         if (fault := self._unanswered or self._fault) or self._pose_at > 0:
-            return fault or "The tracker has lost the probe. Uncover its marker."
+            return fault or _LOST
         heard = ", ".join(sorted(self._heard.copy())) or "nothing"
         return f"Waiting for the transform {self._device}. The tracker sends {heard}."
 
@@ -156,7 +157,7 @@ class Tracker:
         resting, self._stamp = self._rests and message.timestamp > self._stamp, message.timestamp
         repeated = np.array_equal(pose, last) and not resting
         if unseen or repeated or np.array_equal(pose, np.eye(4)):
-            self._fault = "The tracker has lost the probe. Uncover its marker."
+            self._fault = _LOST
         elif not is_rigid(pose):
             self._fault = f"{self._device} is not rigid and right-handed. Send the marker's pose."
         else:
