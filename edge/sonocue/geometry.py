@@ -14,6 +14,7 @@ DEGREES_PER_MM = 3.0
 KNEE_MM = 2.0
 COMMON_SCALE = np.array([1.0] * 3 + [1 / DEGREES_PER_MM] * 3)
 """Multiplies a motion so that its shifts and turns can be compared."""
+_SQUARED_SCALE = COMMON_SCALE**2
 
 
 def to_matrix(motion: Floats) -> Floats:
@@ -40,7 +41,7 @@ def motion_between(start: Floats, end: Floats) -> Floats:
 
 def length_mm(motion: Floats) -> Floats:
     """A motion's size, with turns counted as shifts."""
-    return np.asarray(np.linalg.norm(motion * COMMON_SCALE, axis=-1))
+    return np.asarray(np.sqrt(np.square(motion) @ _SQUARED_SCALE))
 
 
 def distance_mm(start: Floats, end: Floats) -> Floats:

@@ -16,12 +16,13 @@ from sonocue.geometry import COMMON_SCALE, DEGREES_PER_MM, KNEE_MM
 from sonocue.guidance.cues import Axis, Cue
 
 DELAY_S = 0.53  # from showing a cue to seeing its effect: a person's reaction and a grabber's lag
-_COMPONENTS = [axis.component for axis in Axis]
+_COMPONENTS = np.array([axis.component for axis in Axis])
 _SCALE = COMMON_SCALE[_COMPONENTS]
 _TURN_RADIANS = math.radians(DEGREES_PER_MM)
 
 _PARTICLES = 192
 _BANDWIDTHS = np.array([0.4, 0.4, 0.5, 0.5, 0.5])  # of a vote, on the scale of `geometry.compress`
+_SCATTER = 0.1  # of a possibility about the vote that it is drawn from, on that scale
 _VIEW_RADIUS = 2.0  # in tolerances
 _OUTLIER = 0.002  # the likelihood of a possibility that no vote supports
 _PACE = (1.0, 0.3)  # the mean and deviation of the motion seen, as a share of the motion cued
@@ -68,25 +69,24 @@ class Belief:
             self._cues.popleft()
             self._paces = rng.normal(*_PACE, _PARTICLES)
 
-        speed = np.abs(moved).sum() / elapsed_s * (not measured)
-        drift = (_DRIFT_MM + _STRAY * speed) * math.sqrt(elapsed_s)
+        speed = sum(map(abs, moved.tolist())) / elapsed_s
+        drift = (_DRIFT_MM + _STRAY * speed * (not measured)) * math.sqrt(elapsed_s)
         particles = _after(self._particles, _EXACT if measured else self._paces, moved)
-        particles += drift * rng.standard_normal(particles.shape)
+        particles += rng.normal(0, drift, particles.shape)
         fresh = min(math.ceil(_PARTICLES * _RENEWAL_PER_S * elapsed_s), _PARTICLES)
         particles[rng.integers(_PARTICLES, size=fresh)] = self._draw(votes, seen.weights, fresh)
 
-        looks = min(_LOOKS_PER_S[bool(moved.any())] * elapsed_s, 1.0)
+        looks = min(_LOOKS_PER_S[bool(speed)] * elapsed_s, 1.0)
         likelihoods = _likelihoods(particles, votes, seen.weights, self.tolerance, seen.on_target)
         kept = _resample(likelihoods**looks, _PARTICLES, rng.random())
-        self._particles, self._paces = particles[kept], self._paces[kept]
+        self._particles, self._paces = particles.take(kept, 0), self._paces[kept]
 
     def ahead(self) -> Floats:
         """What would remain, in each possibility, if the operator were told to stop now."""
         return _after(self._particles, self._paces, self._motion(self._t, self._t + DELAY_S))
 
     def _draw(self, votes: Floats, weights: Floats, count: int) -> Floats:
-        picked = np.arcsinh(votes[_resample(weights, count, self._rng.random())] / KNEE_MM)
-        return np.asarray(KNEE_MM * np.sinh(self._rng.normal(picked, 0.1)))
+        return _scattered(votes, weights, self._rng.random(), self._rng.standard_normal((count, 5)))
 
     def _motion(self, start: float, end: float) -> Floats:
         motion = np.zeros(5)
@@ -97,7 +97,18 @@ class Belief:
 
 
 def _on_axes(motion: Floats) -> Floats:
-    return np.ascontiguousarray(motion[..., _COMPONENTS] * _SCALE)
+    return np.asarray(motion.take(_COMPONENTS, -1) * _SCALE)
+
+
+@kernel
+def _scattered(votes: Floats, weights: Floats, offset: float, noise: Floats) -> Floats:
+    """A vote for each row of noise, moved by more the further away it is."""
+    drawn = np.empty_like(noise)
+    for n, k in enumerate(_resample(weights, len(noise), offset)):
+        for axis in range(5):
+            compressed = math.asinh(votes[k, axis] / KNEE_MM)
+            drawn[n, axis] = KNEE_MM * math.sinh(compressed + _SCATTER * noise[n, axis])
+    return drawn
 
 
 @kernel

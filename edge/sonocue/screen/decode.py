@@ -7,9 +7,10 @@ import simplejpeg
 from sonocue.arrays import Image
 from sonocue.capture.frame import MAX_PIXELS, Frame
 from sonocue.screen.box import Box, Size
+from sonocue.shrink import shrink
 
-_UNDECODED = 128  # what a decoder fills in after the data of a JPEG runs out
-_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
+_UNDECODED = {128}  # what a decoder fills in after the data of a JPEG runs out
+_BLACK, _GAIN = 16, 255 / 219  # YUYV runs from 16 to 235, where a JPEG runs from 0 to 255
 
 
 class DamagedFrameError(ValueError):
@@ -27,15 +28,6 @@ def size_of(frame: Frame) -> Size:
     if max(width, height) > MAX_PIXELS:
         raise DamagedFrameError
     return width, height
-
-
-def shrink(image: Image, n: int) -> Image:
-    """Average cells of n by n pixels."""
-    if n == 1:
-        return image
-    rows, columns = image.shape[0] // n, image.shape[1] // n
-    whole = image[: rows * n, : columns * n]
-    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 class Screen:
@@ -83,8 +75,9 @@ class Screen:
 def _grey(pixels: Image) -> Image:
     if pixels.ndim == 2:
         return pixels
-    if pixels.shape[2] == 2:  # YUYV runs from 16 to 235, where a JPEG runs from 0 to 255
-        return np.asarray(cv2.LUT(cv2.extractChannel(pixels, 0), _FULL_RANGE), np.uint8)
+    if pixels.shape[2] == 2:
+        luma = pixels.view("<u2")[..., 0].astype(np.uint8)  # quicker than copying every other byte
+        return np.asarray(cv2.addWeighted(luma, _GAIN, luma, 0, -_BLACK * _GAIN), np.uint8)
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
@@ -102,7 +95,7 @@ def _decode(jpeg: bytes, size: Size, reduction: int, colour: bool, down_to: int)
             min_height=-(-rows // reduction),
             strict=False,  # many grabbers pad their frames, which strictly is an error
         )
-        if (pixels[-1, -4:] == _UNDECODED).all():  # cut short, or does the scanner use that grey?
+        if set(pixels[-1, -4:].tobytes()) == _UNDECODED:  # cut short, or is the screen that grey?
             simplejpeg.decode_jpeg(jpeg, "GRAY", min_width=1, min_height=1, strict=True)
     except ValueError as error:
         raise DamagedFrameError from error

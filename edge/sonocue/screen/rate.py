@@ -3,8 +3,8 @@
 from collections import deque
 
 from sonocue.arrays import Image
-from sonocue.screen.decode import shrink
 from sonocue.screen.repeats import Repeats
+from sonocue.shrink import shrink
 
 _WINDOW_S = 2.0
 _ROWS = 48  # at least; averaging down to about this many takes out a grabber's noise
@@ -18,7 +18,7 @@ class ImageRate:
     def note(self, image: Image, t: float) -> bool:
         """Whether this image is new."""
         small = image
-        while len(small) >= 2 * _ROWS:  # halving is much quicker than any other ratio
+        while len(small) >= 2 * _ROWS:
             small = shrink(small, 2)
         if small.shape != self._shape:
             self._repeats, self._shape = Repeats(1), small.shape
