@@ -18,6 +18,7 @@ from sonocue.device.board import Board
 from sonocue.device.home import Home
 from sonocue.device.keys import Keys
 from sonocue.device.label import HTTPS_PORT, Label
+from sonocue.device.memory import release_freed
 from sonocue.device.sessions import Sessions
 from sonocue.device.settings import Settings
 from sonocue.device.throttle import Throttle
@@ -132,6 +133,8 @@ class Box:
         if time.monotonic() >= self._board_at:
             self._board_at = time.monotonic() + _BOARD_EVERY_S
             self.board.watch()
+            if not self.exam_open:
+                release_freed()
 
     def close(self) -> None:
         self.video.close()

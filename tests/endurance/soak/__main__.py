@@ -12,13 +12,12 @@ from websockets import WebSocketException
 
 from . import disk
 from .exam import seek
-from .faults import FAULTS, cueing, empty_a_kernel, model_swapped
+from .faults import FAULTS, cueing, empty_a_kernel
 from .rig import BrokenError, Rig
 from .usage import FEWEST_ROUNDS, usage
 from .verdict import Verdict
 
 LOG = Path("build/soak.log")
-_SETTLING_LOADS = 12  # glibc keeps more of what each one frees, up to about 40 MB
 
 
 def soak(frames: int = 1_000_000, seed: int = 0) -> None:
@@ -31,8 +30,6 @@ def soak(frames: int = 1_000_000, seed: int = 0) -> None:
         empty_a_kernel(rig, rng)
         try:
             with rig.running():
-                for _ in range(_SETTLING_LOADS):
-                    rig.until("a model", model_swapped(rig, rng))
                 while rig.panel.frames < frames or len(verdict.rounds) < FEWEST_ROUNDS:
                     play_round(rig, rng, verdict)
         except (BrokenError, OSError, httpx.HTTPError, WebSocketException) as error:
