@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from sonocue.demo import Demo
 from sonocue.exam.events import Begin, Return, Side, Word
 from sonocue.exam.record import SavedView
 from sonocue.phantom.video import FRAME_S
+from sonocue.simulated.demo import Demo
 from sonocue.web.app import create_app
 from sonocue.web.server import serve
 from sonocue_collar.emulator import Emulator

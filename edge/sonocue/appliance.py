@@ -17,9 +17,9 @@ from sonocue.guide import Guide
 from sonocue.inbox import Inbox
 from sonocue.phantom.protocol import require_carotid
 from sonocue.pipeline import Pipeline
-from sonocue.practice import Practice
 from sonocue.screen import reasons
 from sonocue.screen.profile import Profile
+from sonocue.simulated.practice import Practice
 from sonocue.snapshot import Snapshot, Tracking
 from sonocue_collar.link import Link
 

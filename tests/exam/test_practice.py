@@ -14,7 +14,7 @@ from sonocue.exam.record import SavedView
 from sonocue.exam.saved import SavedViews
 from sonocue.guidance.cues import Axis, Cue, State
 from sonocue.phantom.acts import Act
-from sonocue.practice import ON_SKIN, PREPARING, UNATTENDED_S
+from sonocue.simulated.practice import ON_SKIN, PREPARING, UNATTENDED_S
 from sonocue_collar.emulator import Emulator
 from sonocue_collar.link import Link
 

@@ -16,7 +16,7 @@ from sonocue.exam.record import Outcome, Problem, SavedView, Stage
 from sonocue.exam.saved import StorageError
 from sonocue.guidance.cues import Advice, Axis, Cue, State
 from sonocue.guidance.wording import words
-from sonocue.lesson import TAUGHT, lesson_step
+from sonocue.simulated.lesson import TAUGHT, lesson_step
 from sonocue.web.app import create_app
 from sonocue.web.server import serve
 

@@ -15,7 +15,7 @@ from sonocue.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from sonocue.demo import Demo
+    from sonocue.simulated.demo import Demo
 
 
 def demo(
@@ -30,9 +30,9 @@ def demo(
 ) -> None:
     """Guide an exam on a simulated patient, through an emulated collar."""
     from sonocue.bundle.archive import open_bundle
-    from sonocue.demo import Demo
     from sonocue.exam.record import Outcome
     from sonocue.guide import Guide
+    from sonocue.simulated.demo import Demo
     from sonocue_collar.emulator import Emulator
     from sonocue_collar.link import Link
 

@@ -11,7 +11,6 @@ from sonocue.device.checks import Check, passed
 from sonocue.device.records import write_record
 from sonocue.device.roles import Role
 from sonocue.errors import BusyError, InputError
-from sonocue.lesson import TAUGHT
 from sonocue.screen.box import Box as Place
 from sonocue.screen.crop import Marker
 from sonocue.screen.profile import Length, Mode, Profile, parse_profile
@@ -19,6 +18,7 @@ from sonocue.service.health import health
 from sonocue.setup.draft import DraftSeen, Part, for_the_page
 from sonocue.setup.session import Setup, Verdict
 from sonocue.setup.tour import Sign, drawn
+from sonocue.simulated.lesson import TAUGHT
 from sonocue.web.api.callers import FILE_BODY, Body, Visit, Visiting, routes
 from sonocue_collar.firmware.settings import HIGHEST, LOWEST, Settings
 from sonocue_collar.status import Direction

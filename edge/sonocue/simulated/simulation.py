@@ -14,7 +14,7 @@ from sonocue.phantom.subject import Subject
 from sonocue.phantom.video import FRAME_S, ScreenVideo
 from sonocue.phantom.visits import another_visit
 from sonocue.pipeline import Pipeline
-from sonocue.stand_in import StandIn
+from sonocue.simulated.stand_in import StandIn
 
 _LEAST_JAW_MM = 20.0  # above the divider
 

@@ -15,9 +15,9 @@ from sonocue.inbox import Inbox
 from sonocue.phantom.protocol import SIDES, require_carotid
 from sonocue.phantom.video import FRAME_S
 from sonocue.pipeline import Pipeline
-from sonocue.simulation import Simulation
+from sonocue.simulated.simulation import Simulation
+from sonocue.simulated.steering import Steering
 from sonocue.snapshot import Snapshot
-from sonocue.steering import Steering
 from sonocue_collar.emulator import Emulator
 from sonocue_collar.link import Link
 

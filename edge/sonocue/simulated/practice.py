@@ -14,18 +14,18 @@ from sonocue.capture.frame import Frame
 from sonocue.exam.events import Begin, Request, Return, Word
 from sonocue.guidance.cues import Advice, Cue, State
 from sonocue.guide import Guide
-from sonocue.lesson import SIZE, lesson_step
 from sonocue.pipeline import Collar, Pipeline
 from sonocue.screen import reasons
 from sonocue.screen.contact import in_contact
 from sonocue.screen.decode import DamagedFrameError
 from sonocue.screen.gate import Gate, Picture
 from sonocue.screen.profile import Profile
+from sonocue.simulated.lesson import SIZE, lesson_step
+from sonocue.simulated.steering import Steering
 from sonocue.snapshot import Snapshot
-from sonocue.steering import Steering
 
 if TYPE_CHECKING:
-    from sonocue.simulation import Simulation
+    from sonocue.simulated.simulation import Simulation
 
 UNATTENDED_S = 5 * 60.0
 _CLEAR_S = 2.0  # off the skin, so that a moment of poor contact lets no cue through
@@ -98,7 +98,7 @@ class Practice:
     def _simulate(self) -> tuple[Simulation, float]:
         """With the time between its frames. Only now does the box pay for the phantom's memory."""
         from sonocue.phantom.video import FRAME_S
-        from sonocue.simulation import Simulation
+        from sonocue.simulated.simulation import Simulation
 
         return Simulation(self._pipeline, np.random.default_rng()), FRAME_S
 
