@@ -102,3 +102,11 @@ def test_with_no_exam_it_guides_to_wherever_the_guide_is_aimed(rig, guide):
         rig.t += FRAME_S
         rig.pipeline.step(rig.video.frame(rig.pose, rig.t))
     assert (rig.shown[-1][0], rig.pipeline.snapshot.exam) == ("guiding", None)
+
+
+def test_a_new_pipeline_gives_the_video_a_moment_before_it_reports_no_signal(guide):
+    now = 100.0
+    pipeline = Pipeline(guide, None, None, lambda: now)
+    assert pipeline.tick().state == "idle"
+    now += 0.4
+    assert pipeline.tick() is reasons.STALLED

@@ -43,7 +43,7 @@ class Pipeline:
         self._guide, self._collar, self._clock = guide, collar, clock
         self._conductor, self.allowed = Conductor(guide), allowed
         self.watch(screen)
-        self._captured_at = self._damaged_at = -math.inf
+        self._damaged_at = -math.inf
         self._publish(self._conductor.waiting, None)
 
     def watch(self, screen: Profile | Region | None) -> None:
@@ -103,12 +103,12 @@ class Pipeline:
         self.snapshot: Snapshot = Snapshot(
             now,
             advice,
-            None if advice.state in UNTRUSTED else image,
-            self._size_mm,
-            exam.side if exam else None,
-            exam.target if exam else None,
-            exam.record if exam else None,
-            self._guide.bundle.manifest.simulated,
-            self._gate.rate.per_s(now),
+            image=None if advice.state in UNTRUSTED else image,
+            size_mm=self._size_mm,
+            side=exam.side if exam else None,
+            target=exam.target if exam else None,
+            exam=exam.record if exam else None,
+            simulated_model=self._guide.bundle.manifest.simulated,
+            images_per_s=self._gate.rate.per_s(now),
         )
         return advice

@@ -33,12 +33,12 @@ class Tracking:
 class Snapshot:
     t: float  # the pipeline's clock, in seconds; it stands still if the loop does
     advice: Advice
-    image: Image | None  # the crop and nothing else; None when there is no picture to trust
-    size_mm: tuple[float, float]  # the image's width and depth
-    side: str | None  # None until one is chosen
-    target: str | None  # the exam's current view, while the probe is placed or guided
-    exam: Record | None
-    simulated_model: bool  # the bundle was trained on simulation alone
+    image: Image | None = None  # the crop and nothing else, if there is a picture to trust
+    size_mm: tuple[float, float] = (0.0, 0.0)  # the image's width and depth
+    side: str | None = None  # until one is chosen
+    target: str | None = None  # the exam's current view, while the probe is placed or guided
+    exam: Record | None = None
+    simulated_model: bool = False  # the bundle was trained on simulation alone
     images_per_s: float = 0.0  # new ones, that passed the gate
     practice: bool = False
     lesson: LessonStep | None = None

@@ -84,9 +84,7 @@ class Standby:
         self._publish(why)
 
     def _publish(self, why: Advice) -> None:
-        self.snapshot = Snapshot(
-            self._clock(), why, None, (0.0, 0.0), None, None, None, False, standby=True
-        )
+        self.snapshot = Snapshot(self._clock(), why, standby=True)
 
     @property
     def collar_trouble(self) -> str | None:
