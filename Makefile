@@ -2,7 +2,7 @@ PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-exam eval-video eval-tracked bench demo-bundle demo-examiner paper-bundle
-.PHONY: demo-clips demo-policy lab-bundle fuzz-api fuzz soak bench-loaded bench-atlas
+.PHONY: demo-clips demo-policy lab-bundle fuzz-api fuzz soak bench-loaded bench-atlas bench-scale
 .PHONY: pins kit check-service check-network check-arm
 
 demo: .venv/base.stamp
@@ -54,6 +54,9 @@ bench-loaded: .venv/all.stamp
 
 bench-atlas: .venv/all.stamp
 	$(BIN)/python -m tests.endurance.atlas_scale
+
+bench-scale: .venv/all.stamp
+	$(BIN)/python -m tests.endurance.scale
 
 # Trains on from the demo bundle, or from nothing with START=. Needs 36 GB under build/.
 # If it is stopped, run it again to carry on. Raise SERIAL for each release.
@@ -131,6 +134,8 @@ check-arm:
 	tests/install/check_arm.sh build/kit-aarch64
 
 .venv/base.stamp: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' 2>/dev/null || { \
+		echo "sonocue needs Python 3.14: install it, or name it with PYTHON=PATH." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@

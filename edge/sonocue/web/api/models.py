@@ -9,7 +9,6 @@ from typing import Annotated
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
-from markdown_it import MarkdownIt
 from pydantic import StringConstraints
 from starlette.requests import ClientDisconnect
 
@@ -23,7 +22,6 @@ from sonocue.web.api.people import Named
 
 maintainers, technicians = routes(Role.MAINTAINER), routes(Role.TECHNICIAN)
 SILENCE_S = 30.0  # after which an upload that has stopped gives way to the next
-_MARKDOWN = MarkdownIt("zero").enable(["heading", "table", "list", "emphasis", "backticks"])
 
 
 class Choice(Body):
@@ -195,10 +193,13 @@ def _seen(box: Box, model: Model) -> ModelSeen:
 @lru_cache(4)
 def _html(card: str) -> str:
     """With no raw HTML, link, image or attribute."""
-    tokens = _MARKDOWN.parse(card)
+    from markdown_it import MarkdownIt  # here, since a box at work has no need of it
+
+    markdown = MarkdownIt("zero").enable(["heading", "table", "list", "emphasis", "backticks"])
+    tokens = markdown.parse(card)
     for token in tokens:
         token.attrs = {}
-    return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return str(markdown.renderer.render(tokens, markdown.options, {}))
 
 
 def _title(model: Model) -> str:
