@@ -1,4 +1,5 @@
-PYTHON ?= python$(file < .python-version)
+VERSION := $(file < .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: demo test lint eval eval-exam eval-video eval-tracked bench demo-bundle demo-examiner paper-bundle
@@ -134,8 +135,8 @@ check-arm:
 	tests/install/check_arm.sh build/kit-aarch64
 
 .venv/base.stamp: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' 2>/dev/null || { \
-		echo "sonocue needs Python 3.14: install it, or name it with PYTHON=PATH." >&2; exit 1; }
+	@$(PYTHON) --version 2>/dev/null | grep -qF ' $(VERSION).' || { \
+		echo "sonocue needs Python $(VERSION): install it, or name it with PYTHON=PATH." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@

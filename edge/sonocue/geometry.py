@@ -41,7 +41,7 @@ def motion_between(start: Floats, end: Floats) -> Floats:
 
 def length_mm(motion: Floats) -> Floats:
     """A motion's size, with turns counted as shifts."""
-    return np.asarray(np.sqrt(np.square(motion) @ _SQUARED_SCALE))
+    return np.asarray(np.sqrt(np.square(motion, dtype=float) @ _SQUARED_SCALE))
 
 
 def distance_mm(start: Floats, end: Floats) -> Floats:

@@ -82,9 +82,9 @@ def test_a_scan_may_lack_force_or_photographs_and_a_wrong_table_is_refused(scans
     folder = next(scans.glob("phantom-*"))
     count = len(np.load(folder / FORCES))
     assert 2 < np.median(-read_forces(folder, count)[:, 2]) < 4.5
-    assert all(photograph.std() > 5 for photograph in read_photographs(folder, count))
+    assert all(photograph.std() > 5 for photograph in read_photographs(folder, count, range(count)))
     assert np.isnan(read_forces(tmp_path, 2)).all()
-    assert list(read_photographs(tmp_path, 2)) == [None, None]
+    assert list(read_photographs(tmp_path, 2, [0, 1])) == [None, None]
     with pytest.raises(InputError, match=r"Rewrite or remove .*forces_n.npy: its shape"):
         read_forces(folder, count + 1)
 

@@ -94,7 +94,7 @@ class Conductor:
         # Recognised or not: a mirrored picture may be unrecognised for that very reason.
         agrees = self._mirror.see(look.canvas, seen.t) if self._mirror else True
         contrary = self._contrary.see(look.canvas, self._cue_shown, seen.t)
-        return Seen(seen.t, seen.picture, seen.advice, look, agrees=agrees, contrary=contrary)
+        return replace(seen, agrees=agrees, contrary=contrary)
 
     def _shows_new_tissue(self, picture: Picture) -> bool:
         canvas = self._canvas.fit(picture.image, picture.size_mm)

@@ -31,9 +31,9 @@ def read_forces(folder: Path, count: int) -> Floats:
     return _rows(folder / FORCES, np.full((count, 3), np.nan))
 
 
-def read_photographs(folder: Path, count: int) -> Iterator[Image | None]:
-    """In grey, one at a time."""
-    for start, end in _rows(folder / SPANS, np.zeros((count, 2), int)).tolist():
+def read_photographs(folder: Path, count: int, rows: Sequence[int]) -> Iterator[Image | None]:
+    """Those of these frames, in grey, one at a time."""
+    for start, end in _rows(folder / SPANS, np.zeros((count, 2), int)).take(rows, 0).tolist():
         if end <= start:
             yield None
         else:

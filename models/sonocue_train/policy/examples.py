@@ -81,13 +81,11 @@ def _examples(
     folder, canvas, views = split.folders[number], manifest.canvas, len(manifest.protocol.views)
     scan, encoder = read_scan(folder), _encoder(model)
     side, count = manifest.protocol.side_index(scan.info.side), len(scan.poses)
-    kept, looks, thumbnails = [], [], []
-    frames = zip(_spaced(scan.poses, scan.times_s), read_photographs(folder, count), strict=True)
-    for row, (wanted, photograph) in enumerate(frames):
-        if wanted and in_contact(image := canvas.fit(scan.images[row], scan.info.size_mm), canvas):
+    kept, looks = [], []
+    for row in np.flatnonzero(_spaced(scan.poses, scan.times_s)).tolist():
+        if in_contact(image := canvas.fit(scan.images[row], scan.info.size_mm), canvas):
             kept.append(row)
             looks.append(look_of(encoder.encode(image, side)))
-            thumbnails.append(thumbnail_of(photograph))
     if len(kept) < HISTORY:
         return None
 
@@ -104,7 +102,7 @@ def _examples(
         over = np.column_stack([over, over[:, sweep[1]]])
     return Examples(
         np.array(looks, np.float16),
-        np.array(thumbnails),
+        np.array([thumbnail_of(one) for one in read_photographs(folder, count, kept)]),
         poses.astype(np.float32),
         read_forces(folder, count)[kept].astype(np.float32),
         skin_planes(poses).astype(np.float32),
