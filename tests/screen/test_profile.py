@@ -16,6 +16,7 @@ from sonocue.screen.box import Box
 from sonocue.screen.gate import Gate, Picture
 from sonocue.screen.layout import fit
 from sonocue.screen.learn import Live, learn
+from sonocue.screen.marks import UNKNOWN, Mark, Stencil
 from sonocue.screen.profile import parse_profile, read_profile
 
 
@@ -180,3 +181,10 @@ def test_sizes_and_boxes_are_read_or_refused(text):
             assert sane(parse(text))
         except InputError:
             continue
+
+
+def test_a_mark_too_fine_for_the_frame_is_found_nowhere():
+    pixels = np.full((16, 16), UNKNOWN, np.uint8)
+    pixels[7, 7] = 200
+    stencil = Stencil(Mark.of(Box(32, 32, 16, 16), pixels), (640, 480), (640, 480), 4)
+    assert stencil.search(np.zeros((120, 160), np.uint8)) is None

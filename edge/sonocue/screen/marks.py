@@ -94,6 +94,8 @@ class Stencil:
 
     def search(self, grey: Image) -> tuple[float, float] | None:
         """Where on this whole screen the mark's centre is best matched, if it is at all."""
+        if not self._known.any():  # it is too fine to fill one cell
+            return None
         look, scene = (cv2.blur(pixels.astype(np.float32), (3, 3)) for pixels in (self._look, grey))
         if not self._known.all():  # a mark within the image has no ground to be blurred into
             look, scene = self._look, grey.astype(np.float32)

@@ -14,6 +14,8 @@ import typer
 Target = Literal["collar", "bundle", "profile", "frame", "view", "journal"]
 _SOURCE = Path("edge")
 _DICE_BYTES = 512
+# atheris never frees the result of a comparison that it traces, and here those are whole images.
+_PIXEL_WORK = "diagnose", "edges", "find", "overlay", "repeats", "signal"
 
 
 def fuzz(
@@ -23,7 +25,8 @@ def fuzz(
 ) -> None:
     """It stops at the first finding, and saves that input under build/fuzz."""
     warnings.simplefilter("ignore")
-    with atheris.instrument_imports(["sonocue", "sonocue_collar"], with_kernels(), False):
+    untraced = with_kernels() + [f"sonocue.screen.{name}" for name in _PIXEL_WORK]
+    with atheris.instrument_imports(["sonocue", "sonocue_collar"], untraced, False):
         attempt = importlib.import_module(f".{target}", __package__).attempt
 
     def one_input(data):
