@@ -11,6 +11,7 @@ import numpy as np
 from usearch.index import Index as Index
 
 _SEARCH_BREADTH = 48
+_LARGE = 250_000  # states, past which the search must widen to keep its recall
 
 
 class MappedIndex(Index):
@@ -26,10 +27,10 @@ class MappedIndex(Index):
             ndim=stated["dimensions"],
             dtype=stated["kind_scalar"],
             metric=stated["kind_metric"],
-            expansion_search=_SEARCH_BREADTH,
             enable_key_lookups=False,
         )
         self.view(self._file)
+        self.expansion_search = round(_SEARCH_BREADTH * max(len(self) / _LARGE, 1) ** 0.3)
 
     def search(self, *query: Any, **options: Any) -> Any:
         try:

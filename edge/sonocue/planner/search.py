@@ -61,7 +61,7 @@ def best_in_lanes(
             size = 0
             for n in range(count):
                 here = paths[n, _AT]
-                last = _dominant(motions[paths[n, _ANCHOR], paths[n, _SLOT]])
+                last = motions[paths[n, _ANCHOR], paths[n, _SLOT]]
                 chance = views[here, target] / CERTAIN
                 for rank in range(search.neighbours):
                     anchor = np.int64(neighbours[here, rank])
@@ -70,8 +70,10 @@ def best_in_lanes(
                         at = np.int64(successors[anchor, slot])
                         grown[size] = at, paths[n, _FIRST], anchor, slot
                         grown_sums[size, 0] = sums[n, 0] + 1 - views[at, target] / CERTAIN
-                        turn = _turning(last, _dominant(motions[anchor, slot]))
-                        grown_sums[size, 1] = sums[n, 1] + turn
+                        grown_sums[size, 1] = sums[n, 1]
+                        if search.momentum_weight:  # or the largest table need not be read
+                            onward = _dominant(motions[anchor, slot])
+                            grown_sums[size, 1] += _turning(_dominant(last), onward)
                         size += 1
             if depth % COLLAPSE_EVERY == 0:
                 count = _prune(views, target, grown[:size], grown_sums, paths, sums)
