@@ -149,7 +149,7 @@ def _likelihoods(
 @kernel
 def _resample(weights: Floats, count: int, offset: float) -> Ints:
     """Evenly spaced draws, which lose less variety than independent ones."""
-    total = 0.0
+    total = 0.0  # with NumPy's cumulative sum, loading this kernel would load SciPy
     for weight in weights:
         total += weight
     drawn, at, edge = np.empty(count, np.int64), 0, float(weights[0])
