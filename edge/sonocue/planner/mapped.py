@@ -30,7 +30,8 @@ class MappedIndex(Index):
             enable_key_lookups=False,
         )
         self.view(self._file)
-        self.expansion_search = round(_SEARCH_BREADTH * max(len(self) / _LARGE, 1) ** 0.3)
+        breadth = round(_SEARCH_BREADTH * max(len(self) / _LARGE, 1) ** 0.3)
+        self.expansion_search = breadth  # type: ignore[misc]  # mypy overlooks its setter
 
     def search(self, *query: Any, **options: Any) -> Any:
         try:
