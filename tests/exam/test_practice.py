@@ -134,6 +134,7 @@ def test_practice_ends_by_itself_when_nobody_is_there(rig):
 
 def test_a_press_made_with_no_exam_does_not_act_later(make, guide):
     rig = make(guide)
+    rig.step(seconds=0.4)  # a new box waits a moment for video before it says anything more
     rig.press()
     rig.step(Practise(on=True))
     assert rig.step().lesson.step == 1

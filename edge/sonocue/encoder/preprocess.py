@@ -5,7 +5,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from sonocue.arrays import Floats, Image
-from sonocue.shrink import shrink
 
 
 class Canvas(BaseModel):
@@ -27,13 +26,11 @@ class Canvas(BaseModel):
         # An even number of spare columns keeps the image centred.
         spare = round((columns - size_mm[0] / self.pixel_mm) / 2)
         size = columns - 2 * spare, round(size_mm[1] / self.pixel_mm)
-        while image.shape[1] >= 4 * size[0] and image.shape[0] >= 4 * size[1]:
-            image = shrink(image, 2)  # far quicker, and what it drops is far under a pixel
         scaled = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         cut, pad = max(-spare, 0), max(spare, 0)
         scaled = scaled[:rows, cut : size[0] - cut]
         canvas = np.zeros(self.shape, np.uint8)
-        canvas[: len(scaled), pad : columns - pad] = scaled - int(cv2.minMaxLoc(scaled)[0])
+        canvas[: len(scaled), pad : columns - pad] = scaled - scaled.min()
         return canvas
 
 
