@@ -9,7 +9,7 @@ from sonocue.phantom.subject import Subject
 from sonocue.screen import reasons
 from sonocue.screen.overlay import is_narrowed, overlay
 from sonocue.screen.repeats import Repeats
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 SUBJECT = Subject(0, "right")
 POSE = SUBJECT.skin.pose(np.array([3.0, -35, 0, 0, 0]))

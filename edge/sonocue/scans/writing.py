@@ -9,7 +9,7 @@ from sonocue.arrays import Image
 from sonocue.errors import InputError
 from sonocue.scans.source import Tracked
 from sonocue.screen.overlay import has_text
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 _READ_EVERY = 10  # of the frames that are kept
 _LASTING = 3  # frames: speckle passes for print now and then, but not for long

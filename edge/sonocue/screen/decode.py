@@ -7,7 +7,7 @@ import simplejpeg
 from sonocue.arrays import Image
 from sonocue.capture.frame import MAX_PIXELS, Frame
 from sonocue.screen.box import Box, Size
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 _UNDECODED = {128}  # what a decoder fills in after the data of a JPEG runs out
 _BLACK, _GAIN = 16, 255 / 219  # YUYV runs from 16 to 235, where a JPEG runs from 0 to 255

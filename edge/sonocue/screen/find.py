@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sonocue.arrays import Floats, Image
 from sonocue.screen.box import Box
 from sonocue.screen.edges import Found, Shape, bounded, under_banner
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 _SURVEY_ROWS = 240  # at least
 _LEAST_SHARE = 0.01  # of the screen, for a patch of tissue

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from sonocue.arrays import Image
 from sonocue.screen.box import Box, Size
 from sonocue.screen.decode import Screen
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 UNKNOWN = 0  # a pixel that is not compared, because the image shows through or it keeps changing
 SIDES = (8, 4096)

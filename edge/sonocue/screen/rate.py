@@ -4,7 +4,7 @@ from collections import deque
 
 from sonocue.arrays import Image
 from sonocue.screen.repeats import Repeats
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 _WINDOW_S = 2.0
 _ROWS = 48  # at least; averaging down to about this many takes out a grabber's noise

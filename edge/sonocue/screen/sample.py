@@ -11,8 +11,8 @@ from sonocue.arrays import Image
 from sonocue.capture.frame import Frame
 from sonocue.screen.box import Size
 from sonocue.screen.decode import DamagedFrameError, Screen
+from sonocue.screen.shrink import shrink
 from sonocue.screen.signal import no_signal
-from sonocue.shrink import shrink
 
 SAMPLE_S = 3.0
 _MOST_SCREENS = 12

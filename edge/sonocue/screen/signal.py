@@ -6,7 +6,7 @@ import numpy as np
 from sonocue.arrays import Image
 from sonocue.guidance.cues import Advice
 from sonocue.screen import reasons
-from sonocue.shrink import shrink
+from sonocue.screen.shrink import shrink
 
 _ROWS = 100  # at least
 _FLAT = 10  # grey levels, from least to most
