@@ -1,11 +1,16 @@
 """What the pipeline publishes after each frame, for the page to read."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
 
 from sonocue.arrays import Image
 from sonocue.exam.record import Record
 from sonocue.guidance.cues import Advice, State
 from sonocue_collar.firmware.ring import draw
+
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 88]
 
 
 def message(advice: Advice) -> tuple[str, tuple[str, int, int] | None]:
@@ -51,6 +56,11 @@ class Snapshot:
         shown_only = self.lesson is not None and self.advice is self.lesson.taught
         stopped = self.advice.state in (State.PAUSED, State.NO_SIGNAL) and not shown_only
         return stopped or self.standby
+
+    @cached_property
+    def jpeg(self) -> bytes | None:
+        """Made once, by the first page to ask."""
+        return None if self.image is None else cv2.imencode(".jpg", self.image, _JPEG)[1].tobytes()
 
     def ring(self) -> list[tuple[int, int, int]]:
         """The RGB values that a collar draws for this advice."""

@@ -1,9 +1,11 @@
 """Each bad upload has its own message, and leaves the store as it was."""
 
 import errno
+import os
 import shutil
 import stat
 import struct
+import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -223,6 +225,13 @@ def test_a_self_test_that_crashes_or_hangs(tiny, refusal, monkeypatch, script, t
     monkeypatch.setattr(trial, "TIMEOUT_S", timeout_s)
     with refusal(words):
         tiny.stage(tiny.bundle(3))
+
+
+def test_a_self_test_gives_way_to_guidance_before_it_reads_the_bundle(tmp_path):
+    os.mkfifo(manifest := tmp_path / "manifest.json")
+    with subprocess.Popen([*trial.COMMAND, tmp_path, "cpu"]) as process, manifest.open("w"):
+        assert os.sched_getscheduler(process.pid) == os.SCHED_IDLE
+        assert Path(f"/proc/{process.pid}/oom_score_adj").read_text() == "1000\n"
 
 
 def test_an_encoder_that_is_no_network(tiny, refusal, monkeypatch):

@@ -69,8 +69,8 @@ def judge(folder: Path, provider: Provider) -> Verdict:
 
 def _give_way() -> None:
     """Guidance has first call on the processor, and on memory."""
-    with suppress(OSError):
-        os.nice(15)
+    with suppress(OSError):  # a process that is merely nice can still keep a frame waiting
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 

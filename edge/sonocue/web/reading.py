@@ -4,9 +4,6 @@ import base64
 from dataclasses import asdict
 from typing import Any
 
-import cv2
-
-from sonocue.arrays import Image
 from sonocue.exam.record import Record
 from sonocue.exam.saved import SavedViews
 from sonocue.exam.summary import described
@@ -14,8 +11,6 @@ from sonocue.exam.wording import headline
 from sonocue.web.pictures import address
 from sonocue.web.saved import identified
 from sonocue.web.station import Station
-
-JPEG_QUALITY = 88
 
 
 def reading(station: Station) -> dict[str, Any]:
@@ -27,7 +22,7 @@ def reading(station: Station) -> dict[str, Any]:
         "cue": asdict(now.advice.cue) if now.advice.cue else None,
         "words": headline(now.advice, now.exam),
         "reason": now.advice.reason,
-        "jpeg": None if now.image is None else _jpeg(now.image),
+        "jpeg": base64.b64encode(now.jpeg).decode() if now.jpeg else None,
         "size_mm": [float(length) for length in now.size_mm],
         "side": now.side,
         "target": now.target,
@@ -65,8 +60,3 @@ def _exam(exam: Record, views: SavedViews) -> dict[str, Any]:
             for one in exam.results
         ],
     }
-
-
-def _jpeg(image: Image) -> str:
-    _, encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
-    return base64.b64encode(encoded.tobytes()).decode()
