@@ -38,11 +38,10 @@ def run(
     bundle: BundleOption = None,
 ) -> None:
     """Guide from a scanner's video, until stopped."""
-    import cv2
-
     from sonocue.bundle.archive import bundle_id
     from sonocue.capture.grabber import Grabber
     from sonocue.device.home import Home
+    from sonocue.device.memory import share_one_heap
     from sonocue.screen.profile import read_profile
     from sonocue.service.config import Pinned
     from sonocue.service.serving import serving
@@ -56,7 +55,8 @@ def run(
         bundle_id(bundle)
     if listen and https_port is None:
         raise InputError("Only HTTPS is served beyond loopback: add --https-port to --listen.")
-    cv2.setNumThreads(1)  # as `bench` times it: a frame must not wait for a core that is busy
+    _favour_the_loop()
+    share_one_heap()
     home, pinned = Home(state), Pinned(grabber, profile, bundle)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
@@ -69,6 +69,14 @@ def run(
             notes.print(fault)
         _introduce(box, urls)
         _turn(box)
+
+
+def _favour_the_loop() -> None:
+    import cv2
+
+    cv2.setNumThreads(1)  # as `bench` times it: a frame must not wait for a core that is busy
+    # A frame gives up the GIL dozens of times, and by default may wait 5 ms for it each time.
+    sys.setswitchinterval(0.0005)
 
 
 def _introduce(box: Box, urls: list[str]) -> None:

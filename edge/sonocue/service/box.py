@@ -133,7 +133,8 @@ class Box:
         if time.monotonic() >= self._board_at:
             self._board_at = time.monotonic() + _BOARD_EVERY_S
             self.board.watch()
-            release_freed()
+            if not self.exam_open:
+                release_freed()
 
     def close(self) -> None:
         self.video.close()
