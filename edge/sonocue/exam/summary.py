@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile, ZipInfo
@@ -56,21 +56,25 @@ class Summary:
         }
 
     def page(self) -> str:
-        return self._page(self._pictures())
+        return "".join(self._page(self._pictures()))
 
     def zipped(self) -> bytes:
         pictures, buffer = self._pictures(), io.BytesIO()
         with ZipFile(buffer, "w") as archive:  # undated, because the box's clock may be wrong
             archive.writestr(ZipInfo("summary.json"), json.dumps(self.fields(), indent=2))
-            archive.writestr(ZipInfo("summary.html"), self._page(pictures))
+            with archive.open(ZipInfo("summary.html"), "w") as page:
+                page.writelines(part.encode() for part in self._page(pictures))
             for name, data in pictures.items():
                 archive.writestr(ZipInfo(name), data)
         return buffer.getvalue()
 
-    def _page(self, pictures: dict[str, bytes]) -> str:
-        encoded = {name: base64.b64encode(data).decode() for name, data in pictures.items()}
-        template = _TEMPLATES.get_template("summary.html")
-        return template.render(self.fields(), pictures=encoded, policy=POLICY)
+    def _page(self, pictures: dict[str, bytes]) -> Iterator[str]:
+        """In parts, since the whole holds every picture again."""
+        return _TEMPLATES.get_template("summary.html").generate(
+            self.fields(),
+            base64_of=lambda name: base64.b64encode(pictures[name]).decode(),
+            policy=POLICY,
+        )
 
     def _pictures(self) -> dict[str, bytes]:
         return {
