@@ -2,10 +2,8 @@
 
 import json
 import os
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import typer
@@ -17,9 +15,9 @@ from sonocue.phantom.tours import record
 from sonocue.planner.atlas import NOWHERE, Atlas, Graph, new_index
 from sonocue.planner.planner import named_planner
 
+from .scale.cache import cached
 from .soak.usage import usage
 
-BUILT = Path("build/atlases")
 _PLANNER = named_planner()
 _SUBJECTS = 4  # the first only warms up
 _RECALL_EVERY = 10  # an exact search reads the whole index
@@ -27,8 +25,8 @@ _RECALL_EVERY = 10  # an exact search reads the whole index
 
 def atlas_scale(states: int = 250_000) -> None:
     """Compare an atlas of that many states with one of ten times as many."""
-    bundle = open_bundle()
-    folders = {count: built(bundle.atlases[0], count) for count in (states, 10 * states)}
+    bundle, demo_id = open_bundle(), bundle_id(DEMO_BUNDLE)
+    folders = {count: large_atlas(demo_id, count) / "atlas" for count in (states, 10 * states)}
     tours = [tour(bundle, seed) for seed in range(_SUBJECTS)]
     atlases = {count: Atlas.open(folder) for count, folder in folders.items()}
     times_ms = {count: [] for count in folders}
@@ -49,14 +47,9 @@ def atlas_scale(states: int = 250_000) -> None:
     print(json.dumps(figures | {"plan_ratio": ratio}, indent=2))
 
 
-def built(demo, count):
-    folder = BUILT / f"{bundle_id(DEMO_BUNDLE)}-{count}"
-    if not folder.exists():
-        BUILT.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=BUILT) as scratch:
-            grown(demo, count).save(Path(scratch, "atlas"))
-            Path(scratch, "atlas").rename(folder)
-    return folder
+@cached
+def large_atlas(folder, _demo_id, count):
+    grown(open_bundle().atlases[0], count).save(folder / "atlas")
 
 
 def grown(demo, count):

@@ -6,12 +6,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import typer
 
 from sonocue.guidance.cues import State
 from sonocue_collar.firmware.protocol import EXPIRY_MS
 
 from ..soak.exam import seek
+from ..soak.usage import memory_mb
 from .rig import Rig
 
 LOG = Path("build/loaded.log")
@@ -73,7 +75,9 @@ def under_load(rig, rounds, seconds):
 
 
 def delays_ms(spans):
-    return [1000 * (cue.at - cue.captured_at) for span in spans for cue in span]
+    """From each frame to the first message after it. Any more answer a page's command."""
+    sent_at = {cue.captured_at: cue.at for span in spans for cue in reversed(span)}
+    return [1000 * (at - captured_at) for captured_at, at in sent_at.items()]
 
 
 def expired(span):
@@ -83,12 +87,8 @@ def expired(span):
 
 
 def memory(rig, when):
-    lines = Path(f"/proc/{rig.service.pid}/status").read_text().splitlines()
-    status = dict(line.split(":", 1) for line in lines)
-    return {
-        f"{when}_{name}_mb": int(status[field].split()[0]) * 1024 / 1e6
-        for name, field in (("resident", "VmRSS"), ("private", "RssAnon"))
-    }
+    resident, private = memory_mb(psutil.Process(rig.service.pid))
+    return {f"{when}_resident_mb": resident, f"{when}_private_mb": private}
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ def cached(make):
     def folder_for(*sizes):
         folder = BUILT / "-".join(map(str, [make.__name__, *sizes]))
         if not folder.exists():
+            BUILT.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=BUILT) as scratch:
                 (draft := Path(scratch, "draft")).mkdir()
                 make(draft, *sizes)

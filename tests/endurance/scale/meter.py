@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
+
+from ..soak.usage import memory_mb
 
 SONOCUE = Path(sys.executable).with_name("sonocue")
 _SAMPLE_S = 0.02
@@ -17,19 +20,20 @@ _SAMPLE_S = 0.02
 @contextmanager
 def metered(pid):
     """Yields the figures, which are there once the block has ended. Memory is sampled."""
-    figures, samples, done = {}, [memory_mb(pid)], threading.Event()
+    process = psutil.Process(pid)
+    figures, samples, done = {}, [family_mb(process)], threading.Event()
 
     def sample():
         while not done.wait(_SAMPLE_S):
-            samples.append(memory_mb(pid))
+            samples.append(family_mb(process))
 
     threading.Thread(target=sample, daemon=True).start()
-    began_at, before_s = time.monotonic(), cpu_s(pid)
+    began_at, before_s = time.monotonic(), cpu_s(process)
     try:
         yield figures
     finally:
         done.set()
-    figures |= {"wall s": time.monotonic() - began_at, "CPU s": cpu_s(pid) - before_s}
+    figures |= {"wall s": time.monotonic() - began_at, "CPU s": cpu_s(process) - before_s}
     figures["resident MB"], figures["private MB"] = np.max(samples, axis=0)
 
 
@@ -47,24 +51,17 @@ def run(*command):
     return figures
 
 
-def cpu_s(pid):
+def cpu_s(process):
     """Its own, and that of its children that have ended."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    return sum(process.cpu_times()[:4])
 
 
-def memory_mb(pid):
-    """Resident, and the private part of that."""
-    process, total = Path(f"/proc/{pid}"), np.zeros(2)
-    with suppress(OSError, KeyError):  # it has ended
-        status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
-        total += [int(status[field].split()[0]) * 1024 / 1e6 for field in ("VmRSS", "RssAnon")]
-        for listing in process.glob("task/*/children"):
-            for child in listing.read_text().split():
-                # Until it starts its program, a child shows its parent's memory as its own.
-                if (
-                    Path(f"/proc/{child}/cmdline").read_bytes()
-                    != (process / "cmdline").read_bytes()
-                ):
-                    total += memory_mb(child)
+def family_mb(process):
+    total = np.zeros(2)
+    with suppress(psutil.NoSuchProcess):
+        total += memory_mb(process)
+        for child in process.children():
+            # Until it starts its program, a child shows its parent's memory as its own.
+            if child.cmdline() != process.cmdline():
+                total += family_mb(child)
     return total

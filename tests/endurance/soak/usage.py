@@ -1,19 +1,23 @@
 """What a process holds, and whether that grows."""
 
-from pathlib import Path
+import psutil
 
 SLACK = {"private MB": 5.0, "threads": 0, "descriptors": 0}  # an allocator keeps some in hand
 FEWEST_ROUNDS = 3
 
 
+def memory_mb(process):
+    """Resident, and private, which leaves out the mapped files that the kernel pages in and out."""
+    memory = process.memory_info()
+    return memory.rss / 1e6, (memory.rss - memory.shared) / 1e6
+
+
 def usage(pid):
-    """Mapped files are left out of memory: the kernel pages them in and out as it likes."""
-    process = Path(f"/proc/{pid}")
-    status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
+    process = psutil.Process(pid)
     return {
-        "private MB": int(status["RssAnon"].split()[0]) * 1024 / 1e6,
-        "threads": int(status["Threads"]),
-        "descriptors": len(list((process / "fd").iterdir())),
+        "private MB": memory_mb(process)[1],
+        "threads": process.num_threads(),
+        "descriptors": process.num_fds(),
     }
 
 
