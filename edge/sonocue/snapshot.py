@@ -59,7 +59,7 @@ class Snapshot:
 
     @cached_property
     def jpeg(self) -> bytes | None:
-        """Made once, by the first page to ask."""
+        """Pages that read the same snapshot share the work."""
         return None if self.image is None else cv2.imencode(".jpg", self.image, _JPEG)[1].tobytes()
 
     def ring(self) -> list[tuple[int, int, int]]:

@@ -77,7 +77,7 @@ def test_inspect_runs_nothing_and_names_the_signer(command, tiny, public_key):
 
 
 def test_a_failure_gives_status_1_and_its_reason_in_json(command, site, tiny, monkeypatch):
-    monkeypatch.setattr(trial, "run_trial", trial.judge)
+    monkeypatch.setattr(trial, "run_trial", lambda *given: trial.judge(*given[:2]))
     tiny.unsigned(1).rename("tiny")
     for arguments, words in (
         (("verify", "tiny", "--key", "site.pub"), "not signed"),

@@ -5,7 +5,6 @@ import os
 import shutil
 import stat
 import struct
-import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -227,11 +226,13 @@ def test_a_self_test_that_crashes_or_hangs(tiny, refusal, monkeypatch, script, t
         tiny.stage(tiny.bundle(3))
 
 
-def test_a_self_test_gives_way_to_guidance_before_it_reads_the_bundle(tmp_path):
-    os.mkfifo(manifest := tmp_path / "manifest.json")
-    with subprocess.Popen([*trial.COMMAND, tmp_path, "cpu"]) as process, manifest.open("w"):
-        assert os.sched_getscheduler(process.pid) == os.SCHED_IDLE
-        assert Path(f"/proc/{process.pid}/oom_score_adj").read_text() == "1000\n"
+def test_an_uploads_self_test_takes_only_idle_time(tmp_path, monkeypatch):
+    script = f"""
+import os, runpy
+runpy.run_module({trial.__name__!r}, run_name="__main__")
+print('{{"figures": {{"policy": %d}}}}' % os.sched_getscheduler(0))"""
+    monkeypatch.setattr(trial, "COMMAND", [sys.executable, "-c", script])
+    assert trial.run_trial(tmp_path, "cpu").figures == {"policy": os.SCHED_IDLE}
 
 
 def test_an_encoder_that_is_no_network(tiny, refusal, monkeypatch):

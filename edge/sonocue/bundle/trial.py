@@ -23,11 +23,14 @@ class Verdict(BaseModel):
     figures: dict[str, int | float] = {}
 
 
-def run_trial(folder: Path, provider: Provider) -> Verdict:
-    """Self-test an unpacked bundle, whose hashes must have been checked."""
+def run_trial(folder: Path, provider: Provider, policy: int = os.SCHED_IDLE) -> Verdict:
+    """Self-test an unpacked bundle, whose hashes must have been checked.
+
+    `policy` is the scheduler's. A process that is merely nice can still keep a frame waiting.
+    """
     try:
         ended = subprocess.run(
-            [*COMMAND, folder, provider],
+            [*COMMAND, folder, provider, str(policy)],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=TIMEOUT_S,
@@ -67,15 +70,16 @@ def judge(folder: Path, provider: Provider) -> Verdict:
     return Verdict(provider=bundle.encoder.provider, figures=figures)
 
 
-def _give_way() -> None:
+def _give_way(policy: int) -> None:
     """Guidance has first call on the processor, and on memory."""
-    with suppress(OSError):  # a process that is merely nice can still keep a frame waiting
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    with suppress(OSError):
+        os.nice(15)
+        os.sched_setscheduler(0, policy, os.sched_param(0))
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 if __name__ == "__main__":
-    _give_way()
+    _give_way(int(sys.argv[3]))
     signal.alarm(2 * TIMEOUT_S)  # in case the box is no longer there to end it
     print(f"\n{judge(Path(sys.argv[1]), cast(Provider, sys.argv[2])).model_dump_json()}")

@@ -142,7 +142,8 @@ def selftest(
                 members.unpack(Path(scratch))
         except InputError as error:
             return _report(Verdict(failure=str(error)), json)
-        return _report(run_trial(Path(scratch), provider), json)
+        # Unlike a box, a workstation may have no idle time for hours.
+        return _report(run_trial(Path(scratch), provider, os.SCHED_OTHER), json)
 
 
 def _report(verdict: Verdict, json: bool, **facts: Any) -> None:

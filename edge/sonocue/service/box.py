@@ -133,7 +133,7 @@ class Box:
         if time.monotonic() >= self._board_at:
             self._board_at = time.monotonic() + _BOARD_EVERY_S
             self.board.watch()
-            if not self.exam_open:
+            if self.station.snapshot.target is None:  # so no cue is waiting
                 release_freed()
 
     def close(self) -> None:

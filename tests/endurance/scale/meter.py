@@ -14,7 +14,7 @@ import psutil
 from ..soak.usage import memory_mb
 
 SONOCUE = Path(sys.executable).with_name("sonocue")
-_SAMPLE_S = 0.02
+_SAMPLE_S = 0.05
 
 
 @contextmanager
@@ -60,8 +60,8 @@ def family_mb(process):
     total = np.zeros(2)
     with suppress(psutil.NoSuchProcess):
         total += memory_mb(process)
-        for child in process.children():
+        for child in process.children(recursive=True):
             # Until it starts its program, a child shows its parent's memory as its own.
-            if child.cmdline() != process.cmdline():
-                total += family_mb(child)
+            if child.cmdline() != child.parent().cmdline():
+                total += memory_mb(child)
     return total

@@ -89,7 +89,7 @@ async def upload(visit: Visiting, request: Request) -> Models:
     """Send a signed bundle. The answer comes once it has passed every check and its self-test."""
     box, size = _unpinned(visit.box), int(request.headers.get("content-length", 0))
     stack = ExitStack()  # entered and left on a worker, since both touch the disk
-    stack.callback(release_freed)  # the loop does not, while an exam is open
+    stack.callback(release_freed)  # the loop does not, while it guides
     try:
         incoming = await run_in_threadpool(lambda: stack.enter_context(box.store.receive(size)))
         async for chunk in _chunks(request):
